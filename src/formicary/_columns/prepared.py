@@ -16,7 +16,8 @@ from formicary._columns.kinds import KINDS, read_feature
 from formicary._columns.kinds.ordinal import Ordinal
 from formicary._columns.learning import learn_encoder
 from formicary._columns.results import earlier_results
-from formicary._columns.together import Outcomes, settle_positions, settle_texts, settle_unnamed_ids
+from formicary._columns.text_choice import settle_texts
+from formicary._columns.together import Outcomes, settle_positions, settle_unnamed_ids
 from formicary._columns.values import ValueReader, keys_of, whole_array
 from formicary._core.errors import InputError
 from formicary._core.progress import track
@@ -45,6 +46,7 @@ class ColumnOptions:
     scale: bool | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
     orders: Mapping[str, Sequence[str]] | None = None
+    embedder: str | None = None
     # An earlier model's ranks for each answer, where the table may no longer show the order.
     ranks: Mapping[str, Mapping[str, float]] | None = None
 
@@ -190,7 +192,7 @@ def _outcomes(
             outcomes[name] = read_feature(reader, name, kinds.get(name), name in asked)
     settle_unnamed_ids(reader, outcomes, asked)
     settle_positions(reader, outcomes, kinds)
-    return outcomes, settle_texts(reader, outcomes, kinds, weights)
+    return outcomes, settle_texts(reader, outcomes, kinds, weights, options.embedder)
 
 
 def _checked_orders(
