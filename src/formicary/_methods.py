@@ -31,9 +31,10 @@ _METHODS = {
     "hre-svc": _Method("formicary._svc", "SupportVectorClustering", reducer="RedundantPointReducer"),
     "nearest-neighbor": _Method("formicary._baselines.nearest_neighbor", "NearestNeighborClustering"),
 }
-# The module of each class that a model file may name: the methods, and what stands in for k-means.
+# The module of each class that a model file may name: the methods, and what stands in for two of them.
 _SAVED = {each.class_name: each.module for each in _METHODS.values()} | {
-    "NearestCenter": "formicary._baselines.nearest_center"
+    "NearestCenter": "formicary._baselines.nearest_center",
+    "NearestLandmarks": "formicary._baselines.nearest_landmarks",
 }
 
 DEFAULT_METHOD, METHOD_NAMES = "ants", tuple(_METHODS)
@@ -50,6 +51,8 @@ def method_name(estimator: Any) -> str | None:
     classes = {each.__name__ for each in type(estimator).__mro__}
     if classes & {"NearestCenter", "MiniBatchKMeans"}:
         return "kmeans"
+    if "NearestLandmarks" in classes:
+        return DEFAULT_METHOD
     reducer = None if (given := getattr(estimator, "reducer", None)) is None else type(given).__name__
     found = [name for name, each in _METHODS.items() if each.class_name in classes]
     return next((name for name in found if _METHODS[name].reducer == reducer), next(iter(found), None))

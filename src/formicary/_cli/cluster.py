@@ -109,7 +109,7 @@ def edit(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `formicary cluster` wrote.")],
     clusters: Annotated[str | None, Option(metavar="K|LOW-HIGH", help="Cut the table anew.")] = None,
     split: Annotated[
-        list[str] | None, Option(metavar="C", help="Make two of a cluster; repeat for more.")
+        list[str] | None, Option(metavar="C[=N]", help="Make two of a cluster, or N; repeat for more.")
     ] = None,
     merge: Annotated[
         list[str] | None, Option(metavar="A,B", help="Make one of these; repeat for more.")

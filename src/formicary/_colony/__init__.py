@@ -1,7 +1,4 @@
-"""The default method. docs/method.md explains it, and `search` runs its steps in their order:
-
-graph, communities, hierarchy, cut, consensus, significance, outliers, predictor.
-"""
+"""The default method, which docs/method.md explains. `growing` makes the tree, and `cut` reads it."""
 
 from formicary._colony.estimator import AntClustering
 

@@ -1,11 +1,10 @@
-"""Step 2, communities: each row is an ant, and ants gather in small piles by Renyi's information potential.
+"""Communities: each row is an ant, and ants gather in small piles by Renyi's information potential.
 
 These are the local moves of the Louvain method, at a resolution that keeps the piles to a few rows.
 """
 
 import numpy as np
 
-from formicary._colony import constants as c
 from formicary._colony.graph import Graph
 from formicary._core.compiled import compiled
 
@@ -24,7 +23,7 @@ def gather(graph: Graph, crowding: float, rng: np.random.Generator) -> np.ndarra
 def settle(graph: Graph, labels: np.ndarray) -> np.ndarray:
     """Let each ant join the cluster that it has most link weight with. No cluster is left empty."""
     settled = labels.copy()
-    for _ in range(c.SETTLING_SWEEPS):
+    for _ in range(2):
         _move(graph, 0.0, np.arange(len(labels)), settled)
     emptied = np.setdiff1d(labels, settled)
     while len(emptied):

@@ -1,135 +1,159 @@
-"""Step 4, the cut: the disjoint nodes of a hierarchy, covering every row, whose scores add up to the most.
+"""One answer, read off the tree: its clusters, how far to trust them, and where any row goes."""
 
-HDBSCAN selects its clusters in the same way, by another score. A colony is one graph with its hierarchy.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
-from formicary._colony import constants as c
-from formicary._colony.communities import gather, settle
-from formicary._colony.graph import Graph, Landmarks, build_graph, neighborhood_size
-from formicary._colony.hierarchy import Tree, grow_tree
-from formicary._core.compiled import compiled
-from formicary._core.threads import in_threads
+from formicary._colony.kmeans import silhouette
+from formicary._colony.tree import Node, Tree
+from formicary._core.labels import STEADY, Verdict, rows_by_cluster
 
 
-@dataclass(frozen=True)
-class Offer:
-    """The nodes that a colony offers as clusters, and their total score."""
+class Trust(NamedTuple):
+    """Each cluster's `stability`, and in `ballots` each landmark's cluster in each resample's own tree."""
 
-    colony: "Colony"
-    nodes: np.ndarray
-    score: float
+    stability: np.ndarray
+    ballots: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """The tree's `level`, in which the user has also split the `marks`. A model file holds its trust."""
+
+    tree: Tree
+    level: int
+    marks: tuple[Node, ...] = ()
+    saved_trust: Trust | None = None
+
+    @cached_property
+    def opened(self) -> list[Node]:
+        return [*self.tree.opened(self.level), *self.marks]
+
+    @cached_property
+    def clusters(self) -> list[Node]:
+        """In the order of their first landmarks."""
+        islands = self.tree.evidence.islands
+        if self.level == islands.max() + 1 and not self.marks:  # The order of their splits is not needed.
+            nodes = [Node(rows) for rows in rows_by_cluster(islands)]
+        else:
+            nodes = self.tree.clusters(self.opened)
+        return sorted(nodes, key=lambda node: node.rows[0])
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether a real gap lies between any two clusters. So it does until an island is split."""
+        islands = self.tree.evidence.islands
+        return len(np.unique(islands * len(self.clusters) + self.labels)) == islands.max() + 1
 
     @cached_property
     def labels(self) -> np.ndarray:
-        """Each row's cluster, numbered from 0. Most offers lose on their score, and are never asked."""
-        return settle(self.colony.graph, self.colony.tree.rows_under(self.nodes))
-
-
-@dataclass(frozen=True)
-class Colony:
-    """The graph of `size` neighbours a row, and the hierarchy of its ants' piles."""
-
-    size: int
-    graph: Graph
-    tree: Tree
+        """Each landmark's place among the clusters."""
+        return self.tree.labels(self.clusters)
 
     @cached_property
-    def contrast(self) -> np.ndarray:
-        """For each node, how far beyond chance it stands apart as one piece."""
-        return self.tree.outer - c.SEAM_COST * self.tree.inner - c.CHANCE / np.sqrt(self.size)
+    def shares(self) -> np.ndarray:
+        return np.bincount(self.labels, self.tree.evidence.weights) / self.tree.evidence.total
 
-    def scores(self, power: float) -> np.ndarray:
-        """What each node is worth as a cluster when their number is free."""
-        return self._entropy(power) * np.maximum(self.contrast, 0)
+    def split(self, chosen: np.ndarray, into: int) -> tuple["Cut", np.ndarray]:
+        """Follow the tree through the chosen landmarks, which are whole clusters, to as many as `into` parts.
 
-    def offer(self, power: float) -> Offer:
-        """The clusters with the best total score."""
-        scores = self.scores(power)
-        return self._offer(best_cut(self.tree, scores), scores)
+        Returns a cut that has those parts, and each chosen landmark's. Clusters that were merged part first.
+        """
+        nodes = [node for node in self.tree.clusters(self.opened) if chosen[node.rows[0]]]
+        marks = self.tree.next_splits(nodes, max(into - len(nodes), 0))
+        cut, parts = replace(self, marks=(*self.marks, *marks), saved_trust=None), np.zeros_like(self.labels)
+        for node in cut.opened:
+            first, second = self.tree.split_of(node).sides
+            if parts.max() + 1 < into and chosen[first.rows].any() and chosen[second.rows].any():
+                parts[second.rows] = parts.max() + 1
+        return cut, parts[chosen]
 
-    def sized_offer(self, k: int) -> Offer:
-        """The best `k` clusters, or every pile if fewer. Shannon's own term speaks against scraps."""
-        scores = self._entropy(1) * self.contrast
-        return self._offer(sized_cut(self.tree, scores, min(k, self.tree.n_piles)), scores)
+    def unsplit(self, groups: np.ndarray) -> "Cut":
+        """Take away the marks whose sides are in one of these groups of the landmarks again."""
+        marks = tuple(node for node in self.marks if np.ptp(groups[node.rows]))
+        return self if marks == self.marks else replace(self, marks=marks, saved_trust=None)
 
-    def _offer(self, nodes: np.ndarray, scores: np.ndarray) -> Offer:
-        return Offer(self, nodes, float(scores[nodes].sum()))
+    def split_as(self, coarse: np.ndarray, fine: np.ndarray) -> "Cut":
+        """Repeat an earlier model's marks, given the landmarks' labels before and after them."""
+        cut = self
+        for label in np.unique(coarse[coarse >= 0]):
+            rows = coarse == label
+            cut = cut.split(cut.labels == np.bincount(cut.labels[rows]).argmax(), len(np.unique(fine[rows])))[
+                0
+            ]
+        return cut
 
-    def _entropy(self, power: float) -> np.ndarray:
-        shares = np.clip(self.tree.shares, 1e-300, 1)
-        return shares * np.abs(np.log(shares)) ** power
+    @property
+    def verdict(self) -> Verdict:
+        """Separate clusters have real gaps between them all, and four fifths of their rows are steady."""
+        if self.tree.fewest == 1:
+            return "none"
+        if len(self.shares) == 1:
+            return Cut(self.tree, self.tree.free).verdict if self.tree.free > 1 else "overlapping"
+        return (
+            "separate"
+            if self.has_gaps and self.shares @ (self.trust.stability >= STEADY) >= 0.8
+            else "overlapping"
+        )
 
+    @cached_property
+    def trust(self) -> Trust:
+        """Stability is a cluster's best Jaccard overlap with a node of a resample's tree (Hennig, 2007)."""
+        if self.saved_trust is not None:
+            return self.saved_trust
+        if len(self.shares) == 1:
+            return Trust(np.full(1, np.nan), self.labels[:, None].astype(np.uint16))
+        level, stability, ballots = self.tree.clusters(self.tree.opened(self.level)), [], []
+        for other in self.tree.resampled(self.level):
+            opened = other.opened(self.level)
+            found = dict(self._matched(level, other, other.clusters(opened)))
+            ballots.append(np.array(list(found.values()))[other.labels(list(found))])
+            splits = filter(None, map(other.split, {*opened, *other.clusters(opened), *found}))
+            nodes = [*other.roots, *(side for split in splits for side in split.sides), *found]
+            stability.append(np.max([self._overlaps(node) for node in nodes], axis=0))
+        return Trust(np.mean(stability, axis=0), np.ascontiguousarray(np.transpose(ballots), np.uint16))
 
-def raise_colony(landmarks: Landmarks, wanted: int, seed: int, crowding: float | None = None) -> Colony:
-    size = neighborhood_size(wanted, len(landmarks))
-    graph = build_graph(landmarks, size)
-    piles = gather(graph, c.CROWDING if crowding is None else crowding, np.random.default_rng([seed, wanted]))
-    return Colony(size, graph, grow_tree(landmarks, graph, piles))
+    def compared(self, counts: Sequence[int]) -> list[dict[str, Any]]:
+        """How these levels of the tree fare, as far as it has them."""
+        tree, found = self.tree, []
+        levels = tree.scored(max(counts))
+        for k in takewhile(lambda k: k <= len(levels), counts):
+            cut = Cut(tree, k)
+            found.append({
+                "n_clusters": k,
+                "chosen": k == self.level,
+                "supported": bool(tree.fewest <= k <= tree.most),
+                "score": float(levels[k - 1].score),
+                "silhouette": silhouette(tree.evidence.points, tree.evidence.weights, cut.labels),
+                "stability": float(np.nan_to_num(cut.shares @ cut.trust.stability)),
+                "smallest": float(cut.shares.min()),
+            })  # fmt: skip
+        return found
 
+    def _overlaps(self, node: Node) -> np.ndarray:
+        evidence = self.tree.evidence
+        common = (
+            np.bincount(self.labels[node.rows], evidence.weights[node.rows], len(self.shares))
+            / evidence.total
+        )
+        return np.minimum(common / (self.shares + common.sum() - common), 1)
 
-def raise_colonies(landmarks: Landmarks, seed: int, n_jobs: int | None) -> list[Colony]:
-    return list(in_threads(lambda size: raise_colony(landmarks, size, seed), c.COLONY_SIZES, n_jobs))
-
-
-def entropy_power(landmarks: Landmarks) -> float:
-    doublings = np.log2(max(landmarks.points.shape[1] / c.FEW_COLUMNS, 1))
-    return float(min(c.ENTROPY_POWER + c.POWER_A_DOUBLING * doublings, c.HIGHEST_POWER))
-
-
-def best_cut(tree: Tree, scores: np.ndarray) -> np.ndarray:
-    """Return the nodes of the best cut below the root. On a tie the coarser cut wins."""
-    best, kept = scores.copy(), np.ones(len(scores), np.bool_)
-    best[-1] = -np.inf  # A root with no children is kept all the same.
-    _keep_or_split(tree.children, best, kept)
-    nodes = np.flatnonzero(kept)
-    return nodes[np.unique(tree.rows_under(nodes))]
-
-
-def sized_cut(tree: Tree, scores: np.ndarray, k: int) -> np.ndarray:
-    """Return the nodes of the best cut into `k`, which is at most the number of piles."""
-    leaves = [1] * tree.n_piles
-    for left, right in tree.children.tolist():
-        leaves.append(min(leaves[left] + leaves[right], k))
-    # A node's entries are its best totals with 1, 2, ... nodes, and how many of those go left.
-    starts = np.r_[0, np.cumsum(leaves)]
-    totals, lefts = np.full(starts[-1], -np.inf), np.zeros(starts[-1], np.int64)
-    totals[starts[:-1]] = scores
-    _share_out(tree.children, starts, totals, lefts)
-    chosen, waiting = [], [(len(scores) - 1, k)]
-    while waiting:
-        node, wanted = waiting.pop()
-        if wanted == 1:
-            chosen.append(node)
-            continue
-        left, right = tree.children[node - tree.n_piles]
-        to_left = lefts[starts[node] + wanted - 1]
-        waiting += [(left, to_left), (right, wanted - to_left)]
-    return np.sort(chosen)
-
-
-@compiled
-def _keep_or_split(children: np.ndarray, best: np.ndarray, kept: np.ndarray) -> None:
-    first = len(best) - len(children)
-    for merge in range(len(children)):
-        apart = best[children[merge, 0]] + best[children[merge, 1]]
-        if apart > best[first + merge]:
-            best[first + merge], kept[first + merge] = apart, False
-
-
-@compiled
-def _share_out(children: np.ndarray, starts: np.ndarray, totals: np.ndarray, lefts: np.ndarray) -> None:
-    first = len(children) + 1
-    for merge in range(len(children)):
-        left, right, node = children[merge, 0], children[merge, 1], first + merge
-        room = starts[node + 1] - starts[node]
-        for to_left in range(1, starts[left + 1] - starts[left] + 1):
-            for to_right in range(1, min(starts[right + 1] - starts[right], room - to_left) + 1):
-                total = totals[starts[left] + to_left - 1] + totals[starts[right] + to_right - 1]
-                entry = starts[node] + to_left + to_right - 1
-                if total > totals[entry]:
-                    totals[entry], lefts[entry] = total, to_left
+    def _matched(self, ours: list[Node], other: Tree, theirs: list[Node]) -> Iterator[tuple[Node, int]]:
+        """Pair another tree's nodes with ours, so that most rows agree, and split them where ours are."""
+        rows, common = np.concatenate([node.rows for node in ours]), np.zeros((len(theirs) + 1, len(ours)))
+        places = np.full(len(self.labels), -1)
+        for place, node in enumerate(theirs):
+            places[node.rows] = place
+        np.add.at(common, (places[rows], self.tree.labels(ours)[rows]), self.tree.evidence.weights[rows])
+        pairs = dict(zip(*linear_sum_assignment(common[:-1], maximize=True), strict=True))
+        for place, node in enumerate(theirs):
+            own = ours[pairs.get(place, common[place].argmax())]
+            if own in self.marks and (split := other.split(node)):
+                yield from self._matched(list(self.tree.split_of(own).sides), other, list(split.sides))
+            else:
+                yield node, int(np.bincount(self.labels[own.rows]).argmax())

@@ -1,6 +1,7 @@
 """`AntClustering`, the default method."""
 
 import copy
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
@@ -12,35 +13,32 @@ from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from formicary._colony import constants as c
-from formicary._colony.choices import Choices
-from formicary._colony.chunks import as_row_chunks, is_chunked, map_chunks, sample_chunks
-from formicary._colony.graph import find_landmarks
-from formicary._colony.predictor import Ballots, Locator, State, restored
-from formicary._colony.search import Search
+from formicary._colony import saving
+from formicary._colony.cut import Cut
+from formicary._colony.graph import is_wide
+from formicary._colony.growing import Grown, Settings, grow
+from formicary._colony.locator import Locator, State, measurable, search_metric
+from formicary._colony.placing import Located, clusters_of, memberships, outlier_scores
+from formicary._colony.tree import Tree
 from formicary._core.errors import InputError
-from formicary._core.labels import VERDICTS, Placement, Predictor, Verdict
+from formicary._core.labels import Placement, Verdict
 from formicary._core.threads import one_blas_thread, thread_count
-from formicary._geometry.cells import FEWEST_FOR_CELLS
 from formicary._geometry.cover import ALL_ROWS, weighted_cover
-from formicary._geometry.neighbors import METRICS, NeighborIndex, Neighbors
+from formicary._geometry.neighbors import METRICS
+from formicary._geometry.nulls import Sampler
 from formicary._geometry.projection import learn_projection
-from formicary._geometry.rows import (
-    Matrix,
-    as_matrix,
-    checked_weights,
-    directions,
-    distinct_rows,
-    natural_unit,
-)
-from formicary._geometry.sampling import equal_rows, sample_rows
+from formicary._geometry.rows import Matrix, as_matrix, checked_weights, distinct_rows
+from formicary._geometry.sampling import sample_rows
+from formicary._tasks.chunks import as_row_chunks, is_chunked, map_chunks, sample_chunks
 
 
 class AntClustering(ClusterMixin, BaseEstimator):
     """Find clusters of any shape, and outliers, with no k and no tuning.
 
-    Where there are gaps, the clusters follow them. Where groups overlap, colonies that judge in different
-    ways vote. One plain cloud comes back as one cluster. The result does not depend on the order of the rows
-    or on the number of threads. Columns are used as they are, so scale them first if their units differ.
+    A fit makes one tree, and every answer is a cut of it. Its first splits follow real gaps, and the rest
+    the agreement of voters that err differently. One plain cloud comes back as one cluster. The result does
+    not depend on the order of the rows or on the number of threads. Columns are used as they are, so scale
+    them first if their units differ.
 
     Parameters
     ----------
@@ -63,23 +61,23 @@ class AntClustering(ClusterMixin, BaseEstimator):
         Clusters numbered from 0, largest first; -1 is an outlier.
     n_clusters_ : int
     verdict_ : {"separate", "overlapping", "none"}
-        Whether the clusters have gaps between them, or soft boundaries, or the rows are one plain cloud. If
-        clusters were asked for, "none" means that they are slices of that cloud.
+        Whether the clusters are steady and have gaps between them, or have soft boundaries, or the rows are
+        one plain cloud. If clusters were asked for, "none" means that they are slices of that cloud.
     confidence_ : ndarray of shape (n_rows,)
-        The probability that `predict_proba` gives the row's nearest cluster.
+        The chance that a row keeps its cluster in a fit on other rows of the same population.
     outlier_scores_ : ndarray of shape (n_rows,)
         From 0 to 1, whatever the number of clusters. A row above 0.5 is an outlier.
     stability_ : ndarray of shape (n_clusters_,)
-        From 0 to 1: how well each cluster survives resampling the rows. A lone cluster has NaN. It is
-        worked out on first use, and costs about as much as the fit.
+        From 0 to 1: how well the tree of a resample finds each cluster again. A lone cluster has NaN.
     views_ : ndarray
-        The numbers of clusters that the data supports, `n_clusters_` among them. See `recut`.
+        The numbers of clusters at the tree's three best levels, and `n_clusters_`. See `recut`.
 
     References
     ----------
     Blondel, Guillaume, Lambiotte and Lefebvre (2008), "Fast unfolding of communities in large networks".
     Bonald et al. (2018), "Hierarchical graph clustering using node pair sampling".
     Campello, Moulavi and Sander (2013), "Density-based clustering based on hierarchical density estimates".
+    Fred and Jain (2005), "Combining multiple clusterings using evidence accumulation".
     Hennig (2007), "Cluster-wise assessment of cluster stability".
 
     Examples
@@ -91,8 +89,8 @@ class AntClustering(ClusterMixin, BaseEstimator):
     (2, 'separate', [-1])
     """
 
-    _earlier: Predictor | None = None
-    verdict_: Verdict | None
+    _earlier: Any = None
+    _sampler: Sampler | None = None
 
     def __init__(
         self,
@@ -127,27 +125,29 @@ class AntClustering(ClusterMixin, BaseEstimator):
         self
         """
         self._check_parameters()
-        self._metric, seed = self.metric, drawn_seed(self.random_state)
+        self._metric, self._seed = self.metric, drawn_seed(self.random_state)
         self._chunks = None
         if is_chunked(X):
             self._chunks = as_row_chunks(X)
             validate_data(self, _header(X), skip_check_array=True)
-            sample = sample_chunks(self._chunks, sample_weight, partial(_checked_chunk, self.metric), seed)
+            check = partial(_checked_chunk, self.metric)
+            sample = sample_chunks(self._chunks, sample_weight, check, self._seed)
             X, sample_weight = sample.rows, sample.shares
         else:
-            X = _measurable(self.metric, validate_data(self, X, accept_sparse="csr"))
+            X = measurable(self.metric, validate_data(self, X, accept_sparse="csr"))
         weights = checked_weights(sample_weight, X.shape[0])
         self._weights = None if sample_weight is None else weights
         with one_blas_thread():
-            self._explore(X, weights, seed)
-            return self._cut()
+            earlier = self._grow(X, weights)
+            cut = self._chosen()
+            return self._at(cut.split_as(*earlier[::-1]) if len(earlier) > 1 else cut)
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
         """Cluster the rows of X as `fit` does, and return `labels_`."""
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def recut(self, n_clusters: int | tuple[int, int] | None) -> Self:
-        """Return a copy with another number of clusters, from the work that the fit has done.
+        """Return a copy at another level of the same tree. One more cluster splits exactly one.
 
         Parameters
         ----------
@@ -160,12 +160,10 @@ class AntClustering(ClusterMixin, BaseEstimator):
             Fitted, and with the same outliers.
         """
         check_is_fitted(self)
-        if self._nearest is None:
-            raise InputError("A model opened from a file can place rows but not be recut. Fit it again.")
         other = copy.copy(self).set_params(n_clusters=n_clusters)
         other._check_parameters()
         with one_blas_thread():
-            return other._cut()
+            return other._at(other._chosen())
 
     def predict(self, X: Any) -> np.ndarray:
         """Place rows, each on its own. The training rows get `labels_`.
@@ -181,7 +179,7 @@ class AntClustering(ClusterMixin, BaseEstimator):
         """
         if is_chunked(X):
             return map_chunks(self._for_workers(X).predict, X, np.int64)
-        return self._place(X).labels
+        return self._labels(self._locate(X))[0]
 
     def membership(self, X: Any) -> np.ndarray:
         """Return each row's probability of each cluster, given rows as `predict` takes them.
@@ -189,12 +187,11 @@ class AntClustering(ClusterMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_rows, n_clusters_)
-            Shares of a vote, which are not calibrated. Rows sum to 1, and a far row's are all alike.
+            The share of the resamples' trees that put it there. Rows sum to 1, and a far row's are all alike.
         """
         if is_chunked(X):
             return map_chunks(self._for_workers(X).membership, X, np.float64, self.n_clusters_)
-        nearest = self._locate(X)
-        return self._ballots.probabilities(nearest)
+        return self._memberships(self._locate(X), is_whole=True)[:, np.argsort(self._numbers)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """`membership` under scikit-learn's name, for dense rows.
@@ -209,110 +206,148 @@ class AntClustering(ClusterMixin, BaseEstimator):
         """Return each row's outlier score, from 0 to 1. A row above 0.5 is an outlier."""
         if is_chunked(X):
             return map_chunks(self._for_workers(X).outlier_score, X, np.float64)
-        return self._place(X).outlier_scores
+        return outlier_scores(self._locate(X).nearest, self._grown.remoteness, self._cut)
+
+    @property
+    def confidence_(self) -> np.ndarray:
+        check_is_fitted(self, "labels_")
+        if self._chunks is not None:
+            return map_chunks(self._for_workers(self._chunks)._confidence, self._chunks, np.float64)
+        assert self._located is not None
+        return self._memberships(self._located, is_whole=False)[:, 0]
+
+    @property
+    def verdict_(self) -> Verdict:
+        check_is_fitted(self)
+        return self._cut.verdict
 
     @property
     def stability_(self) -> np.ndarray:
         check_is_fitted(self)
-        return self._saved[0] if self._choices is None else self._choices.stability(self._k)[self._order]
+        return self._cut.trust.stability[np.argsort(self._numbers)]
 
     @property
     def views_(self) -> np.ndarray:
         check_is_fitted(self)
-        return np.union1d(
-            self._saved[1] if self._choices is None else self._choices.views, [self.n_clusters_]
-        )
+        return np.union1d(self._cut.tree.views, [self.n_clusters_])
 
-    def _alternatives(self) -> list[dict[str, Any]]:
-        """How the numbers of clusters compare, if a range was asked for."""
-        low, high = self._range()
-        return [] if self._choices is None or high in (low, None) else self._choices.alternatives(low, high)
+    def _guide(self, earlier: Any = None, sampler: Sampler | None = None) -> None:
+        """Give the next fit an earlier model as one more voter, or null samples that know the columns."""
+        self._earlier, self._sampler = earlier, sampler
 
-    def _follow(self, earlier: Predictor) -> None:
-        """Let the next fit start from the clusters that an earlier model gives its rows."""
-        self._earlier = earlier
-
-    def _explore(self, X: Matrix, weights: np.ndarray, seed: int) -> None:
-        """All the work that does not depend on the number of clusters."""
-        metric, projection, rows = self._search_metric(), None, X
-        if metric == "euclidean" and X.shape[1] > c.COMPONENTS + 1:
+    def _grow(self, X: Matrix, weights: np.ndarray) -> list[np.ndarray]:
+        """Grow the tree and locate the rows. Return an earlier model's votes: with any marks, and without."""
+        earlier, sampler = self.__dict__.pop("_earlier", None), self.__dict__.pop("_sampler", None)
+        # The same rows must give the same landmarks again.
+        seed = self._seed = getattr(earlier, "_seed", self._seed)
+        metric, projection, rows = search_metric(self.metric), None, X
+        if metric == "euclidean" and is_wide(X):
             some = distinct_rows(as_matrix(sample_rows(X, weights, ALL_ROWS, seed, self.n_jobs).rows)).rows
             rows = (projection := learn_projection(some, c.COMPONENTS))(X, self.n_jobs)
         cover, shares = weighted_cover(rows, weights, metric, seed, self.n_jobs)
         self._check_room(len(shares), shares.sum())
-        landmarks = find_landmarks(cover, shares, metric, self.n_jobs) if len(shares) > 1 else None
-        unit = natural_unit(cover) if landmarks is None else landmarks.unit
-        rough = c.CONSULTED * (len(shares) > FEWEST_FOR_CELLS)
-        self._locator = Locator(NeighborIndex(cover, metric, self.n_jobs, rough), unit, projection)
-        # On a lattice most rows are copies, and each is located once.
-        if landmarks is not None and landmarks.on_lattice:
-            firsts, copies = equal_rows(rows, self.n_jobs)
-            nearest = Neighbors(*(each[copies] for each in self._locator.nearest(rows[firsts], self.n_jobs)))
-        else:
-            nearest = self._locator.nearest(rows, self.n_jobs)
-        self._nearest: Neighbors | None = nearest
-        self._saved, self._choices, earlier = (np.full(1, np.nan), np.ones(1, int)), None, None
-        if (model := self._earlier) is not None:
+        locator = Locator.of(cover, metric, projection, self.n_jobs)
+        self._located: Located | None = Located(rows, locator.nearest_of_many(rows, self.n_jobs))
+        votes = []
+        if earlier is not None:
             # Each landmark is a row of X, and its own nearest.
-            order = np.lexsort([nearest.distances[:, 0], nearest.indices[:, 0]])
-            own = order[
-                np.searchsorted(nearest.indices[order, 0], range(len(shares))).clip(max=len(order) - 1)
-            ]
-            earlier = model._place(X[own]).labels
-            del self._earlier
-        if landmarks is not None:
-            self._choices = Choices(Search(landmarks, self.min_size, seed, self.n_jobs), earlier)
+            indices, distances = (each[:, 0] for each in self._located.nearest)
+            order = np.lexsort([distances, indices])
+            own = X[order[np.searchsorted(indices[order], range(len(shares))).clip(max=len(order) - 1)]]
+            votes = [each._place(own).labels for each in _with_and_without_marks(earlier)]
+        if isinstance(earlier, AntClustering) and earlier._was_grown_on(cover, shares, self):
+            self._grown: Grown = earlier._grown
+        else:
+            plain = sampler if rows is X and self.metric != "cosine" else None
+            self._grown = grow(locator, shares, votes, Settings(self.min_size, seed, self.n_jobs, plain))
+        return votes
 
-    def _cut(self) -> Self:
-        assert self._nearest is not None
-        self._ballots, self.verdict_ = Ballots.lone(), "none"
-        self._check_room(self._locator.landmarks.rows.shape[0], np.inf)
-        if (choices := self._choices) is not None:
-            self._k = choices.chosen(*self._range())
-            labels, search = choices.labels(self._k), choices.search
-            self._ballots = Ballots.of(
-                search.landmarks, labels, choices.remoteness, search.found.remoteness.thresholds
-            )
-            self.verdict_ = search.verdict_on(labels)
-        self.labels_, self.confidence_, self.outlier_scores_ = self._ballots.place(
-            self._nearest, self.flag_outliers
+    def _was_grown_on(self, cover: Matrix, shares: np.ndarray, other: "AntClustering") -> bool:
+        """Whether this tree has heard the very votes that the other would cast on these landmarks."""
+        rows, weights = self._cut.tree.evidence.rows, self._cut.tree.evidence.weights
+        is_alike = (self._metric, self.min_size, rows.shape) == (other.metric, other.min_size, cover.shape)
+        is_ordinary = self._grown.remoteness.ratios <= 1
+        return (
+            is_alike
+            and not (rows != cover).sum()
+            and np.array_equal(weights[is_ordinary], shares[is_ordinary])
         )
-        self.n_clusters_ = int(self._ballots.clusters.max()) + 1
-        self._order = np.arange(self.n_clusters_)
-        sizes = np.bincount(self.labels_ + 1, self._weights, self.n_clusters_ + 1)[1:]
-        self._renumber(np.argsort(-sizes, kind="stable"))
+
+    def _chosen(self) -> Cut:
+        """The level that was asked for, or the best of those that will do."""
+        tree, (low, high) = self._grown.tree, self._range()
+        self._check_room(len(tree.evidence.weights), np.inf)
+        if high is None:
+            return Cut(tree, tree.free)
+        if len(tree.opened(low)) + 1 < low and tree.evidence.least:
+            tree = Tree.of(replace(tree.evidence, is_tight=True), tree.fewest, tree.most)
+        if (most := len(tree.opened(low)) + 1) < low:
+            each = f" of at least {self.min_size:,} rows each" if self.min_size else ""
+            raise InputError(
+                f"The rows make at most {most:,} clusters{each}, not {low:,}. Ask for fewer or smaller ones."
+            )
+        return Cut(tree, low if low == high else tree.best(low, high))
+
+    def _at(self, cut: Cut, numbers: np.ndarray | None = None) -> Self:
+        """Take this cut, and label any rows of the fit. By default the clusters are numbered by size."""
+        self._cut, self.n_clusters_ = cut, len(cut.clusters)
+        self._numbers = np.arange(self.n_clusters_) if numbers is None else numbers
+        sizes = cut.shares
+        if self._located is not None:
+            self.labels_, self.outlier_scores_ = self._labels(self._located)
+            sizes = np.bincount(self.labels_ + 1, self._weights, self.n_clusters_ + 1)[1:]
+        if numbers is None:
+            self._renumber(np.argsort(-sizes, kind="stable"))
         if self._chunks is not None:
             self.labels_, self.outlier_scores_ = self.predict(self._chunks), self.outlier_score(self._chunks)
-            self.confidence_ = map_chunks(
-                self._for_workers(self._chunks)._confidence, self._chunks, np.float64
-            )
         return self
 
+    def _renumber(self, order: np.ndarray) -> None:
+        self._numbers = (numbers := np.argsort(order))[self._numbers]
+        if self._located is not None:
+            self.labels_ = np.r_[numbers, -1][self.labels_]
+
+    def _tree_cut(self) -> tuple[Cut, np.ndarray]:
+        return self._cut, self._numbers[self._cut.labels]
+
+    def _at_cut(self, cut: Cut) -> Self:
+        return copy.copy(self)._at(cut)
+
     def _for_workers(self, X: Any) -> "AntClustering":
-        """A light copy that workers can place the chunks of X with."""
+        """A copy without the rows of the fit, that workers can place the chunks of X with."""
         check_is_fitted(self)
         if hasattr(X, "columns"):
             validate_data(self, _header(X), skip_check_array=True, reset=False)
         light = AntClustering(metric=self._metric, flag_outliers=self.flag_outliers, n_jobs=1)
-        for name in ("_metric", "_ballots", "_locator", "n_features_in_"):
-            setattr(light, name, getattr(self, name))
+        light._restore(self._export())
         return light
+
+    def _locate(self, X: Any) -> Located:
+        check_is_fitted(self)
+        X = measurable(self._metric, validate_data(self, X, accept_sparse="csr", reset=False))
+        rows = self._grown.locator.projected(X, self.n_jobs)
+        return Located(rows, self._grown.locator.nearest(rows, self.n_jobs))
+
+    def _labels(self, located: Located) -> tuple[np.ndarray, np.ndarray]:
+        labels = self._numbers[clusters_of(located, self._cut)]
+        scores = outlier_scores(located.nearest, self._grown.remoteness, self._cut)
+        return np.where(scores > 0.5, -1, labels) if self.flag_outliers else labels, scores
+
+    def _memberships(self, located: Located, is_whole: bool) -> np.ndarray:
+        scores = outlier_scores(located.nearest, self._grown.remoteness, self._cut)
+        return memberships(located.nearest, self._cut, clusters_of(located, self._cut), scores, is_whole)
 
     def _confidence(self, X: Any) -> np.ndarray:
         return self._place(X).confidence
 
     def _place(self, X: Any) -> Placement:
-        nearest = self._locate(X)
-        return self._ballots.place(nearest, self.flag_outliers)
-
-    def _locate(self, X: Any) -> Neighbors:
-        check_is_fitted(self)
-        X = _measurable(self._metric, validate_data(self, X, accept_sparse="csr", reset=False))
-        projection = self._locator.projection
-        return self._locator.nearest(X if projection is None else projection(X, self.n_jobs), self.n_jobs)
-
-    def _search_metric(self) -> str:
-        return "manhattan" if self._metric == "manhattan" else "euclidean"
+        located = self._locate(X)
+        places = clusters_of(located, self._cut)
+        scores = outlier_scores(located.nearest, self._grown.remoteness, self._cut)
+        confidence = memberships(located.nearest, self._cut, places, scores, is_whole=False)[:, 0]
+        return Placement(
+            np.where(self.flag_outliers & (scores > 0.5), -1, self._numbers[places]), confidence, scores
+        )
 
     def _range(self) -> tuple[int, int | None]:
         wanted: Any = self.n_clusters
@@ -348,34 +383,25 @@ class AntClustering(ClusterMixin, BaseEstimator):
                 f"{self.min_size:,}. Ask for fewer or smaller ones."
             )
 
-    def _renumber(self, order: np.ndarray) -> None:
-        numbers = np.argsort(order)
-        self._ballots, self._order = self._ballots.renumbered(numbers), self._order[order]
-        self.labels_ = np.r_[numbers, -1][self.labels_]
-
     def _export(self) -> State:
-        about = {
-            "n_columns": np.array([self.n_features_in_]),
-            "verdict": np.array([-1 if self.verdict_ is None else VERDICTS.index(self.verdict_)]),
-            "stability": np.nan_to_num(self.stability_, nan=-1),
-            "views": self.views_,
-        }
-        return self._locator.export() | self._ballots.export() | about
+        about = {"n_columns": np.array([self.n_features_in_]), "seed": np.array([self._seed])}
+        with one_blas_thread():
+            return saving.export(self._grown, self._cut) | about | {"numbers": self._numbers}
 
     def _restore(self, state: State) -> None:
         self._check_parameters()
-        self._metric, self._choices, self._nearest = self.metric, None, None
-        self.n_features_in_ = int(restored(state, "n_columns", (1,), 1, 2**62)[0])
-        self._locator = Locator.restore(state, self._search_metric(), self.n_features_in_)
-        self._ballots = Ballots.restore(state, self._locator.landmarks.rows.shape[0])
-        self.n_clusters_ = int(self._ballots.clusters.max()) + 1
-        self.verdict_ = (*VERDICTS, None)[int(restored(state, "verdict", (1,), -1, 2)[0])]
-        stability = restored(state, "stability", (self.n_clusters_,), -1, 1)
-        views = restored(state, "views", (state["views"].size,), 1, 2**16).astype(int)
-        self._saved = np.where(stability < 0, np.nan, stability), views
+        self._metric, self._located, self._chunks = self.metric, None, None
+        self.n_features_in_, self._seed = (
+            int(saving.whole(state, n, (1,), 2**62)[0]) for n in ("n_columns", "seed")
+        )
+        self._grown, cut = saving.restore(state, self.metric, self.n_features_in_)
+        numbers = saving.whole(state, "numbers", (len(cut.clusters),), len(cut.clusters) - 1)
+        if len(set(numbers)) < len(numbers):
+            raise ValueError("A cluster's number is out of range.")
+        self._at(cut, numbers)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_ballots")
+        return hasattr(self, "_cut")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -387,22 +413,14 @@ def drawn_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def _measurable(metric: str, X: Any) -> Matrix:
-    """Under the cosine, rows are scaled to length 1 and rounded, so that those of one direction are equal."""
-    is_sparse, is_wide = scipy.sparse.issparse(X), X.shape[1] > c.COMPONENTS + 1
-    if metric == "euclidean" and is_wide and not is_sparse and X.dtype == np.float32:
-        return X  # Embeddings are large, and are converted block by block.
-    X = as_matrix(X.toarray() if is_sparse and not is_wide else X)
-    if metric != "cosine":
-        return X
-    X = directions(X)
-    cells = X.data if scipy.sparse.issparse(X) else X
-    cells[...] = cells.astype(np.float32)
-    return as_matrix(X)
+def _with_and_without_marks(model: Any) -> list[Any]:
+    if not (isinstance(model, AntClustering) and model._cut.marks):
+        return [model]
+    return [model, model._at_cut(Cut(model._cut.tree, model._cut.level))]
 
 
 def _checked_chunk(metric: str, rows: Any) -> Matrix:
-    return _measurable(metric, check_array(rows, accept_sparse="csr", input_name="X"))
+    return measurable(metric, check_array(rows, accept_sparse="csr", input_name="X"))
 
 
 def _header(X: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Step 1, the graph: the rows that a fit works on, their neighbours, and the links between them."""
+"""The graph: the rows that a fit works on, their neighbours, and the links between them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,16 +33,12 @@ class Landmarks:
 
     @cached_property
     def points(self) -> np.ndarray:
-        """The rows as a dense array of few columns, near the origin and in multiples of `unit`."""
-        wide = self.rows.shape[1] > c.COMPONENTS + 1
-        rows = learn_projection(self.rows, c.COMPONENTS)(self.rows) if wide else self.rows
-        middle = np.quantile(rows[:: 1 + len(self) // 100], 0.5, axis=0, method="lower")
-        return rescaled(rows - middle, self.unit).clip(-1e15, 1e15)
+        return as_points(self.rows, self.unit)
 
     @cached_property
     def trust(self) -> np.ndarray:
         """Weights under which a wild row drags no mean away."""
-        return self.weights / self.weights.max() / np.maximum(self.radii / c.WIDEST_THRESHOLD, 1) ** 3
+        return self.weights / self.weights.max() / np.maximum(self.radii / c.THRESHOLDS[1], 1) ** 3
 
     @cached_property
     def dimension(self) -> float:
@@ -51,27 +47,52 @@ class Landmarks:
         growth = np.median(np.log(self.distances[:, count - 1] / self.distances[:, max(count // 4, 1) - 1]))
         return float(np.log(4) / (growth + 1e-3))
 
-    @cached_property
-    def on_lattice(self) -> bool:
-        """Whether the rows are made of steps, so that most lie at one of a few distances from the next."""
-        distinct = len(np.unique(np.log(self.distances[:, 0]).round(4)))
-        return distinct <= np.clip(len(self) / 3, 1, c.COLONY_SIZES[0])
 
-    def crossing(self, labels: np.ndarray) -> np.ndarray:
-        """For each cluster, the share of its rows' nearest neighbours that lie in another."""
-        sizes = np.bincount(labels)
-        counted = np.arange(min(c.NEIGHBORS, self.neighbors.shape[1])) < np.maximum(
-            sizes[labels, None] // 2, 1
-        )
-        foreign = (labels[self.neighbors[:, : c.NEIGHBORS]] != labels[:, None]) & counted
-        shares = foreign.sum(axis=1) / counted.sum(axis=1)
-        return np.bincount(labels, self.weights * shares) / np.bincount(labels, self.weights)
+def is_wide(rows: Matrix) -> bool:
+    """Whether the rows have more columns than a projection leaves."""
+    return bool(rows.shape[1] > c.COMPONENTS + 1)
 
-    def among(self, chosen: np.ndarray, n_jobs: int | None) -> "Landmarks":
-        """Some of the landmarks, with their neighbours among themselves."""
-        if len(chosen) == len(self):
-            return self
-        return find_landmarks(self.rows[chosen], self.weights[chosen], self.metric, n_jobs)
+
+def wideness(points: np.ndarray) -> float:
+    """From 0 for a table of few columns to 1 for one that had to be projected, by doublings."""
+    return float(
+        np.clip(np.log(points.shape[1] / c.FEW_COLUMNS) / np.log(c.COMPONENTS / c.FEW_COLUMNS), 0, 1)
+    )
+
+
+def middle_of(rows: np.ndarray) -> np.ndarray:
+    return np.quantile(rows[:: 1 + len(rows) // 100], 0.5, axis=0, method="lower")
+
+
+def as_points(rows: Matrix, unit: float) -> np.ndarray:
+    """The rows as a dense array of few columns, from their middle and in multiples of `unit`."""
+    rows = learn_projection(rows, c.COMPONENTS)(rows) if is_wide(rows) else rows
+    return rescaled(rows - middle_of(rows), unit).clip(-1e15, 1e15)
+
+
+def stepped_columns(rows: np.ndarray) -> np.ndarray:
+    """Mark those that were counted or rounded: most values recur, or most lie the least step apart."""
+    steps = np.diff(np.sort(rows / 2, axis=0), axis=0)
+    n_steps, least = (steps > 0).sum(axis=0), np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf)
+    return (2 * n_steps < len(rows)) | (2 * ((steps > 0) & (steps / 1.001 < least)).sum(axis=0) > n_steps)
+
+
+def dithered(rows: Matrix, rng: np.random.Generator) -> Matrix:
+    """Spread each stepped value evenly over its step, so that the steps of a count are no gaps.
+
+    A step far longer than the next is a real gap, and stays one. So does that between a yes and a no.
+    """
+    if is_wide(rows):
+        return rows
+    spread = rows.copy()
+    for place in np.flatnonzero(stepped_columns(rows)):
+        column = spread[:, place]
+        values, places = np.unique(column, return_inverse=True)
+        if len(values) > 2:
+            halves = np.pad(np.diff(values / 2), 1, "reflect")
+            below, above = np.minimum(halves[:-1], 2 * halves[1:]), np.minimum(halves[1:], 2 * halves[:-1])
+            column += rng.uniform(-below[places], above[places])
+    return spread
 
 
 def neighborhood_size(wanted: int, n_rows: int) -> int:

@@ -1,4 +1,4 @@
-"""Step 3, the hierarchy: piles merge by Paris linkage, and each node learns how tight its boundaries are."""
+"""A colony's hierarchy: piles merge by Paris linkage, and each node learns how tight its boundaries are."""
 
 from dataclasses import dataclass
 
@@ -14,12 +14,11 @@ from formicary._geometry.rows import centers
 
 
 @dataclass(frozen=True)
-class Tree:
+class Hierarchy:
     """Nodes `0 .. n_piles - 1` are the piles, merge `i` makes node `n_piles + i`, and the last is the root.
 
     `outer` is `-ln` of a node's conductance to all the other rows, and `inner` the same for the seam between
-    its two children. Both are 0 where a boundary holds nothing back. The last `n_islands - 1` merges join
-    parts that share no link.
+    its two children. Both are 0 where a boundary holds nothing back.
     """
 
     piles: np.ndarray
@@ -27,11 +26,6 @@ class Tree:
     shares: np.ndarray
     outer: np.ndarray
     inner: np.ndarray
-    n_islands: int
-
-    @property
-    def n_piles(self) -> int:
-        return len(self.children) + 1
 
     def rows_under(self, nodes: np.ndarray) -> np.ndarray:
         """For each row, the place in `nodes` of the highest one above it, or -1."""
@@ -40,16 +34,9 @@ class Tree:
         _hand_down(self.children, places)
         return places[self.piles]
 
-    def nodes_under(self, node: int) -> np.ndarray:
-        """Mark a node and all below it."""
-        places = np.full(len(self.shares), -1)
-        places[node] = 0
-        _hand_down(self.children, places)
-        return places == 0
 
-
-def grow_tree(landmarks: Landmarks, graph: Graph, piles: np.ndarray) -> Tree:
-    links = _pile_links(graph, piles)
+def merge_piles(landmarks: Landmarks, graph: Graph, piles: np.ndarray) -> Hierarchy:
+    links = links_between(graph, piles)
     volumes: np.ndarray = np.bincount(piles, graph.volumes)
     children, between = _grow_forest(links, volumes)
     n_piles, n_islands = len(volumes), len(volumes) - len(children)
@@ -69,16 +56,11 @@ def grow_tree(landmarks: Landmarks, graph: Graph, piles: np.ndarray) -> Tree:
     )
     seams = (between[:, None] / volumes[children] + c.CONDUCTANCE_FLOOR / counts[children]).sum(axis=1)
     inner = np.r_[np.zeros(n_piles), -np.log(np.clip(seams, 1e-30, 1))]
-    return Tree(piles, children, shares, -np.log(np.clip(conductances, 1e-30, 1)), inner, n_islands)
+    return Hierarchy(piles, children, shares, -np.log(np.clip(conductances, 1e-30, 1)), inner)
 
 
-def center_linkage(landmarks: Landmarks, labels: np.ndarray) -> np.ndarray:
-    """SciPy's average linkage of the groups' centres."""
-    return linkage(pdist(centers(landmarks.points, landmarks.trust, labels)), "average")
-
-
-def _pile_links(graph: Graph, piles: np.ndarray) -> scipy.sparse.csr_array:
-    """The link weight between each two different piles."""
+def links_between(graph: Graph, piles: np.ndarray) -> scipy.sparse.csr_array:
+    """The link weight between each two different piles, or any other groups of the rows."""
     n_rows, n_piles = len(piles), piles.max() + 1
     piles = piles.astype(np.int32)
     outside = graph.weights.astype(np.float64)
@@ -97,7 +79,8 @@ def _join_islands(landmarks: Landmarks, piles: np.ndarray, children: np.ndarray,
     islands = np.full(n_nodes, -1)
     islands[roots] = np.arange(len(roots))
     _hand_down(children, islands)
-    merges = center_linkage(landmarks, islands[piles])[:, :2].astype(np.int64)
+    means = centers(landmarks.points, landmarks.trust, islands[piles])
+    merges = linkage(pdist(means), "average")[:, :2].astype(np.int64)
     return np.r_[roots, n_nodes + np.arange(len(merges))][merges]
 
 

@@ -1,4 +1,4 @@
-"""Step 7, outliers: how remote each landmark is, by the density of the clusters around it."""
+"""Outliers: how remote each landmark is, by the density of the clusters around it."""
 
 from typing import NamedTuple
 
@@ -25,9 +25,9 @@ def find_remoteness(landmarks: Landmarks, labels: np.ndarray) -> Remoteness:
     groups = rows_by_cluster(labels)
     dense, medians = np.array([np.quantile(landmarks.radii[rows], [0.1, 0.5]) for rows in groups])[labels].T
     # A cluster that thins out gets a wider threshold, and so does one of too few rows to measure its spread.
-    multiples = np.minimum((medians / dense) ** c.TAIL_POWER, c.WIDEST_THRESHOLD)
+    multiples = np.minimum((medians / dense) ** c.TAIL_POWER, c.THRESHOLDS[1])
     thresholds = np.minimum(multiples * medians, _radius_of_noise(landmarks, medians))
-    thresholds = np.maximum(thresholds, c.LEAST_THRESHOLD * medians) * (
+    thresholds = np.maximum(thresholds, c.THRESHOLDS[0] * medians) * (
         1 + c.NEIGHBORS / np.bincount(labels)[labels]
     )
     ratios = landmarks.radii / thresholds
@@ -44,11 +44,11 @@ def ranked_ratios(landmarks: Landmarks, remoteness: Remoteness, n_jobs: int | No
     In up to three columns that goes by a row's radius. In more it goes by the distance to the nearest tenth
     of the rows, since anomalies there come in groups, which excuse each other among a few neighbours.
     """
-    if landmarks.points.shape[1] <= c.DRAWN_COLUMNS:
+    if landmarks.points.shape[1] <= 3:
         radii = landmarks.distances[:, : 3 * c.NEIGHBORS].mean(axis=1, dtype=np.float64)
     else:
         radii = _wide_radii(landmarks, n_jobs).astype(np.float64)
-    ratios = radii / (c.LEAST_THRESHOLD * np.median(radii) + 1e-300)
+    ratios = radii / (c.THRESHOLDS[0] * np.median(radii) + 1e-300)
     return np.where(remoteness.ratios > 1, 1.001 + ratios, 0.999 * ratios / np.hypot(1, ratios))
 
 
@@ -57,7 +57,7 @@ def _wide_radii(landmarks: Landmarks, n_jobs: int | None) -> np.ndarray:
     totals = np.cumsum(landmarks.weights)
     count = min(c.VOTING_ROWS, max(len(points), c.NEIGHBORS))
     others = points[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]
-    nearest = max(2, round(c.WIDE_SHARE * count))
+    nearest = max(2, count // 10)
 
     def reach(part: slice) -> np.ndarray:
         table = points[part] @ (-2 * others.T)
@@ -80,7 +80,7 @@ def is_background(landmarks: Landmarks, labels: np.ndarray) -> np.ndarray:
     if not thin.any():
         return thin
     owners = np.broadcast_to(labels[:, None], beside.shape)
-    regions = _components(owners, beside, thin[owners] & thin[beside], count)
+    regions = components(owners, beside, thin[owners] & thin[beside], count)
     reached = np.unique(
         np.c_[regions[owners.ravel()], beside.ravel()][(thin[owners] & ~thin[beside]).ravel()], axis=0
     )
@@ -93,9 +93,9 @@ def huddles(landmarks: Landmarks, remoteness: Remoteness, least: float) -> np.nd
     Such a group has too few distinct rows to fill a neighbourhood, so no colony can see it.
     """
     remote, others = remoteness.ratios > 1, landmarks.neighbors[:, : c.NEIGHBORS]
-    close = remote[:, None] & remote[others] & (landmarks.distances[:, : c.NEIGHBORS] < c.LEAST_THRESHOLD)
+    close = remote[:, None] & remote[others] & (landmarks.distances[:, : c.NEIGHBORS] < c.THRESHOLDS[0])
     owners = np.broadcast_to(np.arange(len(remote))[:, None], others.shape)
-    groups = _components(owners, others, close, len(remote))
+    groups = components(owners, others, close, len(remote))
     # The edge of a cluster also has outliers side by side, but they are no nearer each other than to it.
     nearest_other = np.where(groups[others] == groups[:, None], np.inf, landmarks.distances[:, : c.NEIGHBORS])
     touching = np.bincount(groups, nearest_other.min(axis=1) < remoteness.thresholds) > 0
@@ -121,6 +121,6 @@ def _radius_of_noise(landmarks: Landmarks, medians: np.ndarray) -> float:
     return edges[1] if np.mean(beside > edges[0]) > 1 / c.EVEN else np.inf
 
 
-def _components(starts: np.ndarray, ends: np.ndarray, linked: np.ndarray, count: int) -> np.ndarray:
+def components(starts: np.ndarray, ends: np.ndarray, linked: np.ndarray, count: int) -> np.ndarray:
     links = scipy.sparse.coo_array((np.ones(linked.sum()), (starts[linked], ends[linked])), (count, count))
     return connected_components(links, directed=False)[1]

@@ -1,11 +1,16 @@
 """How every method numbers its clusters, what it says about a row, and rows grouped by their labels."""
 
-from typing import Any, Literal, NamedTuple, Protocol, get_args, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, get_args, runtime_checkable
 
 import numpy as np
 
+if TYPE_CHECKING:
+    from formicary._colony.cut import Cut
+
 Verdict = Literal["separate", "overlapping", "none"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+# A cluster of lower stability than the first is not to be trusted, and one of the second is (Hennig, 2007).
+UNSTEADY, STEADY = 0.5, 0.75
 
 
 class Placement(NamedTuple):
@@ -43,6 +48,20 @@ class Renumberable(Predictor, Protocol):
 
     def _renumber(self, order: np.ndarray) -> None:
         """Give the cluster `order[i]` the number i, in place."""
+
+
+@runtime_checkable
+class OfTree(Renumberable, Protocol):
+    """A predictor whose clusters are a cut of a tree. Any other cut needs neither rows nor a new fit."""
+
+    def recut(self, n_clusters: Any) -> "OfTree":
+        """Return a copy at another level, without marks."""
+
+    def _tree_cut(self) -> "tuple[Cut, np.ndarray]":
+        """Return the cut, and each landmark's label."""
+
+    def _at_cut(self, cut: "Cut") -> "OfTree":
+        """Return a copy with another cut of the same tree."""
 
 
 def renumbered(labels: np.ndarray) -> np.ndarray:

@@ -1,14 +1,13 @@
 """How far to trust a clustering: the verdict in words, unsteady clusters, and small remote ones."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from formicary._core.labels import rows_by_label
+from formicary._core.labels import UNSTEADY, rows_by_label
 
-# A cluster of lower stability is not to be trusted, and one above the second figure is.
-UNSTEADY, STEADY = 0.5, 0.75
 # A suspicious cluster holds less than this share of the rows, and less than a quarter of an average cluster.
 _SMALL = 0.05
 # Even the nearest ordinary row is this many times as far from it as two ordinary rows are from each other.
@@ -17,9 +16,9 @@ _COMPARED_ROWS = 500
 
 _VERDICTS = {
     "separate": "The groups are separate: there are gaps between them. Use the labels as they are.",
-    "overlapping": "The groups overlap: the table is more than one plain cloud, but the boundaries are soft. "
-    "Treat the clusters as segments, mind the rows of low confidence, and choose their number with "
-    "--clusters.",
+    "overlapping": "The groups overlap: the table is more than one plain cloud, but some boundaries are "
+    "soft, or could as well lie elsewhere. Treat the clusters as segments, mind the rows of low confidence, "
+    "and choose their number with --clusters.",
     "none": "There are no natural groups: the table is one plain cloud, and these segments are slices of it. "
     "They can still be of use, but other boundaries would do as well.",
 }
@@ -39,6 +38,26 @@ def verdict_text(
     if verdict is None or n_clusters > 1:
         return _VERDICTS.get(str(verdict))
     return _ONE_CLOUD if verdict == "none" else _LEFT_WHOLE.format(verdict)
+
+
+def level_text(levels: Sequence[dict[str, Any]], min_size: int | None) -> str | None:
+    """Say why one of the levels that were compared was chosen."""
+    if (chosen := next((each for each in levels if each["chosen"]), None)) is None:
+        return None
+    count, others = chosen["n_clusters"], [each for each in levels if each is not chosen]
+    among = f"Among levels with at least {min_size:,} rows in each cluster, the" if min_size else "The"
+    rival = max(others, key=lambda each: each["score"], default=None)
+    if rival is None:
+        reason = "there is no other to choose"
+    elif rival["score"] <= chosen["score"]:
+        reason = (
+            f"the voters agree with it best. It scores {chosen['score']:.2f}, against {rival['score']:.2f} "
+            f"for {rival['n_clusters']}"
+        )
+    else:
+        fault = "join groups across a real gap" if rival["n_clusters"] < count else "slice a plain cloud"
+        reason = f"{rival['n_clusters']} scores higher, but would {fault}"
+    return f"{among} level of {count} won: {reason}."
 
 
 def suspicious_clusters(X: np.ndarray, labels: np.ndarray, sizes: np.ndarray, metric: str) -> list[int]:

@@ -18,9 +18,6 @@ from formicary._pipeline.request import Request
 from formicary._pipeline.result import TableResult
 from formicary._tasks.workers import Workers, workers_for
 
-# Stability costs as much as the fit. A longer table is not kept waiting for it until it is described.
-_WARNED_AT_ONCE = 20_000
-
 
 def cluster(
     source: Any,
@@ -54,8 +51,7 @@ def cluster(
             for note in run.prepared.notes:
                 tell(note)
             result = finished(run, workers, fit(run, workers, request), out, staging)
-    is_awaited = out is not None or parts.n_rows <= _WARNED_AT_ONCE
-    for note in (result._warnings if is_awaited else result._cheap_warnings)[len(run.prepared.notes) :]:
+    for note in result._warnings[len(run.prepared.notes) :]:
         tell(note)
     return result
 

@@ -8,13 +8,15 @@ import numpy as np
 
 from formicary._columns.words import shortened
 from formicary._core.errors import InputError
+from formicary._core.labels import OfTree
 from formicary._files.table import counted, quoted, some
 from formicary._methods import make_method
+from formicary._pipeline import marks
 from formicary._pipeline.edits import Edits, Split
 from formicary._pipeline.fitting import Fit, fitted_anew, fitted_labels, restored, within_budget
 from formicary._pipeline.following import matches, renumbered_like
 from formicary._pipeline.preparing import Run
-from formicary._pipeline.request import with_settings
+from formicary._pipeline.request import is_count, with_settings
 from formicary._tasks.workers import Workers
 
 _LONGEST_NAME = 200
@@ -24,49 +26,84 @@ def recut(run: Run, workers: Workers, fit: Fit, n_clusters: Any) -> Fit:
     """Cut the table anew. That undoes merges and splits, and a cluster that persists keeps its number."""
     estimator = with_settings(fit.request.estimator, n_clusters=n_clusters)
     request = fit.request._replace(estimator=estimator)
-    if hasattr(fit.estimator, "recut") and fit.is_fitted_here:
-        held = None if run.parts.held is None else run.prepared.X
-        other = Fit.of(fit.estimator.recut(estimator.n_clusters), request, held)
-    else:
-        other = fitted_anew(run, workers, request)
-    other = within_budget(run, workers, other)
+    if isinstance(fit.predictor, OfTree):
+        other = at_level(run, fit, estimator.n_clusters)
+        return other._replace(estimator=other.predictor, request=request)
+    other = within_budget(run, workers, fitted_anew(run, workers, request))
     pairs = matches(*(each.placed(run.prepared.X).labels for each in (fit, other)))
-    edits = renumbered_like(fit.edits, pairs, other.n_fitted, max(fit.numbers, default=-1) + 1)
+    edits = renumbered_like(fit.edits, pairs, other.n_fitted, fit.edits.next_number(fit.n_fitted))
     return other._replace(edits=replace(edits, threshold=other.edits.threshold))
 
 
-def split(run: Run, fit: Fit, cluster: Any) -> Fit:
-    """Fit two clusters to the rows of one. The larger half keeps the number, and any name that was chosen."""
-    number, X = _number_of(fit, cluster), run.prepared.X
+def at_level(run: Run, fit: Fit, n_clusters: Any) -> Fit:
+    """Another level of a fit that has a tree."""
+    return _marked(run, fit, *marks.recut(fit.predictor, fit.edits, n_clusters))
+
+
+def split(run: Run, fit: Fit, cluster: Any, into: Any = 2) -> Fit:
+    """Make several clusters of one. The largest keeps the number, and any name that was chosen."""
+    number = _number_of(fit, cluster)
+    if not is_count(into) or into < 2:
+        raise InputError(f"A cluster is split into 2 or more parts, not {into!r}.")
+    fit = fit._replace(edits=_forgetting(fit.edits, {number} - fit.edits.named))
+    if not marks.follows_tree(fit.predictor, fit.edits):
+        return fit._replace(edits=fit.edits.then(_fitted_split(run, fit, number, into)))
+    other = _marked(run, fit, *marks.split(fit.predictor, fit.edits, number, into))
+    if (made := len(other.numbers) - len(fit.numbers) + 1) < into:
+        least = getattr(fit.predictor, "min_size", None)
+        each = f"of at least {least:,} rows" if least else "that differ"
+        cause = f"no two parts {each}" if made == 1 else f"only {made} parts {each}"
+        raise InputError(f"Cluster {number} cannot be split{f' into {into}' * (into > 2)}: it has {cause}.")
+    return other
+
+
+def _marked(run: Run, fit: Fit, predictor: Any, edits: Edits) -> Fit:
+    """The fit with another cut of its tree. A fitted estimator has labelled its rows for that already."""
+    placement = fit.placement
+    if placement is not None and predictor is not fit.predictor:
+        has_rows = hasattr(predictor, "labels_")
+        placement = (
+            Fit.of(predictor, fit.request, run.prepared.X).placement
+            if has_rows
+            else predictor._place(run.prepared.X)
+        )
+    return fit._replace(predictor=predictor, placement=placement, edits=edits, verdict=predictor.verdict_)
+
+
+def _fitted_split(run: Run, fit: Fit, number: int, into: int) -> Split:
+    """Without a tree, clusters are fitted to the rows of the one."""
+    X = run.prepared.X
     rows = X[fit.placed(X).labels == number]
     if not (rows != rows[:1]).any():
         where = "" if run.parts.held is not None else " in the sample"
         raise InputError(f"Cluster {number} cannot be split: it has no two rows{where} that differ.")
     settings = fit.request.estimator.get_params()
     method = "kmeans" if fit.request.method == "kmeans" else "ants"
-    estimator = make_method(method, n_clusters=2, seed=run.seed, n_jobs=run.n_jobs)
+    estimator = make_method(method, n_clusters=into, seed=run.seed, n_jobs=run.n_jobs)
     if method == "ants":
         estimator.set_params(flag_outliers=False, metric=fit.metric)
     if settings.get("min_size") and method == "ants":
         estimator.set_params(min_size=max(1, settings["min_size"] * len(X) // run.parts.n_rows))
     try:
-        halves = Fit.of(estimator, fit.request, None, fitted_labels(estimator, rows))
+        parts = Fit.of(estimator, fit.request, None, fitted_labels(estimator, rows))
     except InputError as error:
         raise InputError(
             f"Cluster {number}, of {counted(len(rows), 'row')}, cannot be split. {error}"
         ) from error
-    step = Split(number, max(fit.numbers) + 1, restored(halves.predictor))
-    return fit._replace(edits=_forgetting(fit.edits, {number} - fit.edits.named).then(step))
+    return Split(number, fit.edits.next_number(fit.n_fitted), restored(parts.predictor))
 
 
-def merge(fit: Fit, *clusters: Any) -> Fit:
+def merge(run: Run, fit: Fit, *clusters: Any) -> Fit:
     """Join clusters under the lowest of their numbers, and the first of the names that were chosen."""
     numbers, edits = [_number_of(fit, each) for each in clusters], fit.edits
     if len(set(numbers)) < max(2, len(numbers)):
         raise InputError(f"A merge takes two or more different clusters, such as 0,2, not {some(clusters)}.")
     chosen = [edits.names[each] for each in numbers if each in edits.named]
     merged = _forgetting(edits, set(numbers)).then(dict.fromkeys(numbers, min(numbers)))
-    return rename(fit._replace(edits=merged), dict(zip([min(numbers)], chosen, strict=False)))
+    fit = fit._replace(edits=replace(merged, issued=edits.next_number(fit.n_fitted)))
+    if marks.follows_tree(fit.predictor, fit.edits):
+        fit = _marked(run, fit, *marks.merged(fit.predictor, fit.edits))
+    return rename(fit, dict(zip([min(numbers)], chosen, strict=False)))
 
 
 def rename(fit: Fit, names: Mapping[Any, Any]) -> Fit:
@@ -92,6 +129,13 @@ def listed_clusters(fit: Fit, text: str) -> list[str]:
     """Read A,B where a name may hold commas."""
     first, rest = leading_cluster(fit, text + ",", ",")
     return [first, *(listed_clusters(fit, rest[:-1]) if rest else [])]
+
+
+def cluster_and_parts(fit: Fit, text: str) -> tuple[str, int]:
+    """Read C or C=3, where a name may hold an equals sign."""
+    cluster, mark, count = text.rpartition("=")
+    is_counted = mark and count.strip().isdecimal() and _key(text) not in _known(fit)
+    return (cluster, int(count)) if is_counted else (text, 2)
 
 
 def leading_cluster(fit: Fit, text: str, mark: str) -> tuple[str, str]:

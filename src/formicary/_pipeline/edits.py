@@ -14,11 +14,18 @@ from formicary._core.labels import Placement
 
 
 class Split(NamedTuple):
-    """A predictor of two clusters sees the rows of `cluster` alone, and its second is numbered `new`."""
+    """A split where there is no tree to follow. A predictor of its own sees the rows of `cluster` alone.
+
+    Its first cluster keeps that number, and the others are numbered from `new`.
+    """
 
     cluster: int
     new: int
     predictor: Any
+
+    @property
+    def numbers(self) -> list[int]:
+        return [self.cluster, *range(self.new, self.new + self.predictor.n_clusters_ - 1)]
 
 
 # A dict gives clusters other numbers, and merges those that get the same.
@@ -30,12 +37,14 @@ class Edits:
     """`steps` apply in order. A row that scores above `threshold` is then an outlier.
 
     `names` are those that are settled, by number. The user chose the `named` ones, and traits gave the rest.
+    The numbers below `issued` have been in use, and no new cluster gets one.
     """
 
     steps: tuple[Step, ...] = ()
     threshold: float | None = None
     names: Mapping[int, str] = field(default_factory=dict)
     named: frozenset[int] = frozenset()
+    issued: int = 0
 
     @property
     def written_names(self) -> Mapping[int, str]:
@@ -69,9 +78,9 @@ class Edits:
             if isinstance(step, dict):
                 labels = renumbered(labels, step)
             elif len(rows := np.flatnonzero(labels == step.cluster)):
-                halves = step.predictor._place(X[rows])
-                labels[rows[halves.labels == 1]] = step.new
-                confidence[rows] *= halves.confidence
+                parts = step.predictor._place(X[rows])
+                labels[rows] = np.array([*step.numbers, step.cluster])[parts.labels]
+                confidence[rows] *= parts.confidence
         if self.threshold is not None:
             labels[placement.outlier_scores > self.threshold] = -1
         return Placement(labels, confidence, placement.outlier_scores)
@@ -79,6 +88,9 @@ class Edits:
     def numbers(self, n_fitted: int) -> list[int]:
         """The numbers under which the method's clusters and their halves end, in order."""
         return sorted(self.stabilities(np.zeros(n_fitted)))
+
+    def next_number(self, n_fitted: int) -> int:
+        return max(self.issued, max(self.numbers(n_fitted), default=-1) + 1)
 
     def stabilities(self, fitted: np.ndarray) -> dict[int, float]:
         """Each number's stability, given the method's. A merged cluster's was never measured, and is NaN."""
@@ -90,8 +102,8 @@ class Edits:
                     new = step.get(old, old)
                     found[new] = np.nan if new in found else stability
             elif step.cluster in found:
-                own = getattr(step.predictor, "stability_", np.full(2, np.nan))
-                found[step.cluster], found[step.new] = np.minimum(found[step.cluster], own).tolist()
+                own = getattr(step.predictor, "stability_", np.full(len(step.numbers), np.nan))
+                found |= dict(zip(step.numbers, np.minimum(found[step.cluster], own).tolist(), strict=True))
         return found
 
     def unsplit_numbers(self, n_fitted: int) -> np.ndarray:
@@ -105,10 +117,10 @@ class Edits:
         """Whether a split that found no gap still parts two clusters."""
         for at, step in enumerate(self.steps):
             if isinstance(step, Split) and getattr(step.predictor, "verdict_", None) != "separate":
-                halves = np.array([step.cluster, step.new])
+                halves = np.array(step.numbers)
                 for later in self.steps[at + 1 :]:
                     halves = renumbered(halves, later) if isinstance(later, dict) else halves
-                if len(set(halves.tolist()).intersection(self.numbers(n_fitted))) == 2:
+                if len(set(halves.tolist()).intersection(self.numbers(n_fitted))) > 1:
                     return True
         return False
 

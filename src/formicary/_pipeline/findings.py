@@ -13,19 +13,19 @@ from sklearn.metrics import adjusted_rand_score
 from formicary._columns.again import unused_features
 from formicary._core.errors import InputError
 from formicary._core.files import identity_of
-from formicary._core.labels import Placement
+from formicary._core.labels import UNSTEADY, OfTree, Placement
 from formicary._core.places import Place
 from formicary._core.progress import stage
 from formicary._core.threads import meanwhile, one_blas_thread
 from formicary._explanation.clusters import ClusterDescription, describe_clusters, with_names
 from formicary._explanation.outliers import OutlierExplanation, explain_outliers
 from formicary._explanation.profile import Profile
-from formicary._explanation.verdict import UNSTEADY, doubts, suspicious_clusters, verdict_text
+from formicary._explanation.verdict import doubts, level_text, suspicious_clusters, verdict_text
 from formicary._files.table import counted
 from formicary._map.layout import Layout, lay_out
-from formicary._pipeline import labeling
+from formicary._pipeline import editing, labeling
 from formicary._pipeline.edits import Edits
-from formicary._pipeline.fitting import Fit, fitted_anew, outlier_count
+from formicary._pipeline.fitting import Fit, outlier_count
 from formicary._pipeline.following import Change, changes
 from formicary._pipeline.outputs import output_paths
 from formicary._pipeline.preparing import Run
@@ -154,23 +154,15 @@ class Findings:
 
     @property
     def _views(self) -> list[int]:
-        return [int(count) for count in getattr(self.estimator, "views_", [self.n_clusters])]
-
-    @cached_property
-    def _explorer(self) -> Any:
-        """The estimator that can be recut. One from a model file cannot, so it is fitted again."""
-        if self._fit.is_fitted_here:
-            return self.estimator
-        with self._run.workers() as workers:
-            return fitted_anew(self._run, workers, self._fit.request).estimator
+        return [int(count) for count in getattr(self._fit.predictor, "views_", [self.n_clusters])]
 
     def _cut(self, n_clusters: int) -> View:
-        X, edits = self._sample.X, Edits(threshold=self._fit.edits.threshold)
-        other = Fit.of(self._explorer.recut(n_clusters), self._fit.request, None if self._in_parts else X)
-        placed, truth, ari = other._replace(edits=edits).placed(X), self._sample.truth, None
+        other = editing.at_level(self._run, self._fit, n_clusters)
+        edits = Edits(threshold=self._fit.edits.threshold)
+        placed, truth, ari = other._replace(edits=edits).placed(self._sample.X), self._sample.truth, None
         if truth is not None and not self._excerpt:
             ari = float(adjusted_rand_score(truth[truth >= 0], placed.labels[truth >= 0]))
-        return self._source.view(placed, getattr(other.estimator, "stability_", None), ari)
+        return self._source.view(placed, other.predictor.stability_, ari)
 
     def _outliers(self, limit: int | None) -> list[OutlierExplanation]:
         sample, (labels, _, scores) = self._sample, self._placed
@@ -178,11 +170,14 @@ class Findings:
         return explain_outliers(sample.features, sample.X, labels, known, self._metric, limit, self._weights)
 
     def _alternatives(self) -> list[dict[str, Any]]:
-        """How the numbers in a range compare, if one was asked for."""
-        if not (self._fit.is_fitted_here and isinstance(getattr(self.estimator, "n_clusters", None), tuple)):
+        """How the levels compare, if a range or a least size left a choice among them."""
+        predictor = self._fit.predictor
+        if not isinstance(predictor, OfTree):
             return []
-        found = self.estimator._alternatives()
-        return [{key: None if np.isnan(value) else value for key, value in each.items()} for each in found]
+        asked, cut = (settings := predictor.get_params())["n_clusters"], predictor._tree_cut()[0]
+        if isinstance(asked, tuple):
+            return cut.compared(range(asked[0], asked[1] + 1))
+        return cut.compared(cut.tree.views) if asked is None and settings["min_size"] else []
 
     def _facts(self, outlier_limit: int | None) -> dict[str, Any]:
         clusters = [each.as_json() for each in self._descriptions]
@@ -204,7 +199,8 @@ class Findings:
             "ari": self.ari,
             "sample": {"n_rows": len(excerpt.rows), "note": excerpt.note} if excerpt else None,
             "views": self._views,
-            "alternatives": self._alternatives(),
+            "alternatives": (alternatives := self._alternatives()),
+            "level_text": level_text(alternatives, getattr(self._fit.predictor, "min_size", None)),
             "changes": [
                 {"cluster": c.cluster, "name": names.get(c.cluster)} | c._asdict() for c in self._changes
             ],
@@ -220,7 +216,9 @@ class Findings:
         # The layout limits BLAS for the whole process. Rounding must not depend on when it does.
         with stage("Making the report"), one_blas_thread(), meanwhile(lambda: self._layout, self._run.n_jobs):
             chosen = View(self._placed, self._descriptions, self._profile, self.ari)
-            counts = other_counts(self._views, self.n_clusters) if hasattr(self.estimator, "recut") else []
+            counts = (
+                other_counts(self._views, self.n_clusters) if isinstance(self._fit.predictor, OfTree) else []
+            )
             others = []
             for count in counts:
                 with suppress(InputError):  # Too few rows for so many segments.

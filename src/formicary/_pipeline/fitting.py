@@ -10,8 +10,9 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from formicary._baselines.nearest_center import NearestCenter
+from formicary._columns.nulls import cell_sampler
 from formicary._core.errors import InputError
-from formicary._core.labels import Placement, Predictor, Renumberable, numbered_by_size
+from formicary._core.labels import OfTree, Placement, Predictor, Renumberable, numbered_by_size
 from formicary._core.progress import stage
 from formicary._files.table import Table, counted
 from formicary._geometry.cover import SCOUTS
@@ -73,7 +74,7 @@ class Fit(NamedTuple):
     @property
     def stabilities(self) -> dict[int, float]:
         """By the number of each cluster. NaN if it is not known."""
-        return self.edits.stabilities(getattr(self.estimator, "stability_", np.full(self.n_fitted, np.nan)))
+        return self.edits.stabilities(getattr(self.predictor, "stability_", np.full(self.n_fitted, np.nan)))
 
     @property
     def metric(self) -> str:
@@ -149,8 +150,10 @@ def fit(run: Run, workers: Workers, request: Request) -> Fit:
 def fitted_anew(run: Run, workers: Workers, request: Request) -> Fit:
     """Fit a copy of the estimator, from the earlier model's clusters if the method can start there."""
     estimator, X, earlier = clone(request.estimator), run.prepared.X, request.earlier
-    if earlier is not None and hasattr(estimator, "_follow"):
-        estimator._follow(earlier._predictor)
+    if hasattr(estimator, "_guide"):
+        estimator._guide(
+            earlier and _voter(earlier._predictor, request.keeps_edits), cell_sampler(run.prepared)
+        )
     elif earlier is not None and isinstance(earlier._predictor, NearestCenter) and request.method == "kmeans":
         centers = earlier._predictor._export()["centers"]
         estimator.set_params(**{"init": centers, "n_init": 1} if estimator.n_clusters == len(centers) else {})
@@ -159,6 +162,13 @@ def fitted_anew(run: Run, workers: Workers, request: Request) -> Fit:
     return Fit.of(
         estimator, request, None, fitted_labels(estimator, *_sampled(run, workers, estimator.random_state))
     )
+
+
+def _voter(predictor: Any, keeps_edits: bool) -> Any:
+    if keeps_edits or not isinstance(predictor, OfTree):
+        return predictor
+    cut, labels = predictor._tree_cut()
+    return predictor._at_cut(cut.unsplit(0 * labels))
 
 
 def fitted_labels(estimator: Any, rows: np.ndarray, weights: np.ndarray | None = None) -> Any:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -12,8 +12,10 @@ from formicary._columns.encoder import Encoder
 from formicary._columns.words import percent, shortened
 from formicary._core.labels import rows_by_label
 from formicary._pipeline.edits import Edits
-from formicary._pipeline.model import TableModel
 from formicary._pipeline.record import Record
+
+if TYPE_CHECKING:
+    from formicary._pipeline.model import TableModel
 
 # A change is told if it is beyond chance, and a size by this factor or a centre by so many spreads.
 _GROWTH, _SHIFT = 1.2, 0.5
@@ -21,7 +23,7 @@ _GROWTH, _SHIFT = 1.2, 0.5
 Pairs = dict[int, tuple[int, bool]]
 
 
-def matches(before: np.ndarray, after: np.ndarray) -> Pairs:
+def matches(before: np.ndarray, after: np.ndarray, weights: Any = 1) -> Pairs:
     """Pair two labellings of the same rows, so that most rows keep their number.
 
     For each later cluster that persists, return the earlier, and whether each is most of the other. A pair
@@ -31,7 +33,7 @@ def matches(before: np.ndarray, after: np.ndarray) -> Pairs:
     {2: (0, True), 0: (1, True)}
     """
     overlap = np.zeros((before.max() + 2, after.max() + 2))
-    np.add.at(overlap, (before, after), 1)
+    np.add.at(overlap, (before, after), weights)
     old_sizes, new_sizes, overlap = overlap.sum(axis=1), overlap.sum(axis=0), overlap[:-1, :-1]
     smaller, larger = (each.outer(old_sizes[:-1], new_sizes[:-1]) for each in (np.minimum, np.maximum))
     shared = overlap * ((2 * overlap >= smaller) & (10 * overlap >= larger))
@@ -45,10 +47,12 @@ def matches(before: np.ndarray, after: np.ndarray) -> Pairs:
 def renumbered_like(edits: Edits, pairs: Pairs, count: int, first_free: int) -> Edits:
     """Return what numbers `count` clusters as their pairs were after `edits`, and names the same ones."""
     same = {old for old, is_same in pairs.values() if is_same}
-    return replace(edits.keeping_names(same), steps=(_numbers(pairs, count, first_free),))
+    return replace(edits.keeping_names(same), steps=(_numbers(pairs, count, first_free),), issued=first_free)
 
 
-def following(earlier: TableModel, keeps_edits: bool, X: np.ndarray, after: np.ndarray, count: int) -> Edits:
+def following(
+    earlier: "TableModel", keeps_edits: bool, X: np.ndarray, after: np.ndarray, count: int
+) -> Edits:
     """Return what numbers and names a new fit's `count` clusters as the earlier model's were.
 
     To keep merges and splits, the clusters are paired with those that the earlier method found before them.
@@ -56,15 +60,17 @@ def following(earlier: TableModel, keeps_edits: bool, X: np.ndarray, after: np.n
     edits, centers, before = earlier._edits, earlier._record.centers, earlier._predictor._place(X)
     if not keeps_edits:
         pairs = _with_moved(matches(edits.applied(before, X, None).labels, after), centers, X, after)
-        return renumbered_like(edits, pairs, count, max(earlier._numbers, default=-1) + 1)
+        return renumbered_like(edits, pairs, count, edits.next_number(earlier._n_fitted))
     ends = enumerate(edits.unsplit_numbers(earlier._n_fitted).tolist())
     centers = {fitted: centers[number] for fitted, number in ends if number in centers}
     placed = Edits(threshold=edits.threshold).applied(before, X, None)
     pairs = _with_moved(matches(placed.labels, after), centers, X, after)
     used = [
-        n for step in edits.steps for n in ([*step, *step.values()] if isinstance(step, dict) else step[:2])
+        n
+        for step in edits.steps
+        for n in ([*step, *step.values()] if isinstance(step, dict) else step.numbers)
     ]
-    first = _numbers(pairs, count, max([earlier._n_fitted - 1, *used]) + 1)
+    first = _numbers(pairs, count, max([earlier._n_fitted - 1, edits.issued - 1, *used]) + 1)
     edits = replace(edits, steps=()).then(first, *edits.steps)
     return edits.keeping_names(edits.numbers(count))
 

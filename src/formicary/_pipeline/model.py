@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,15 @@ from formicary._columns.drift import Drift
 from formicary._columns.results import with_results
 from formicary._core.errors import InputError
 from formicary._core.files import written_together
-from formicary._core.labels import Placement
+from formicary._core.labels import OfTree, Placement
 from formicary._core.places import place_of
 from formicary._core.threads import ahead
 from formicary._files.table import ReadOptions, Table
 from formicary._parts.sources import batches_of
+from formicary._pipeline import marks
 from formicary._pipeline.model_file import Saved, read_model, write_model
 from formicary._pipeline.outputs import model_path
+from formicary._pipeline.record import plain_settings
 
 
 class TableModel:
@@ -65,6 +68,31 @@ class TableModel:
         """
         return pl.concat(self._each_batch(table, reading, self._with_results))
 
+    def recut(self, n_clusters: int | tuple[int, int] | None) -> "TableModel":
+        """Return a new model at another level of the same tree. It needs no rows, and fits nothing.
+
+        Parameters
+        ----------
+        n_clusters : int, (low, high) or None
+            As for a result's `recut`, which gives the same numbers. Earlier merges and splits are undone.
+        """
+        from formicary._pipeline.request import number_or_range
+
+        if not isinstance(self._predictor, OfTree):
+            cause = "was saved before models had a tree" if self._record.method == "ants" else "has no tree"
+            raise InputError(
+                f"This model {cause}, so it cannot be recut without its rows. Recut its folder with "
+                "`formicary edit`, or cluster the table again with the default method, like this model."
+            )
+        n_clusters = None if n_clusters is None else number_or_range(n_clusters)
+        predictor, edits = marks.recut(self._predictor, self._edits, n_clusters)
+        # Only rows could give the new clusters' sizes, centres and names from their traits.
+        settings, verdict = plain_settings(predictor), predictor._tree_cut()[0].verdict
+        record = replace(self._record, settings=settings, verdict=verdict, sizes={}, centers={})
+        return TableModel(
+            self._saved._replace(predictor=predictor, edits=edits.keeping_names(edits.named), record=record)
+        )
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `load` and `formicary predict` read. It contains rows of the data."""
         with written_together() as draft_of:
@@ -76,6 +104,11 @@ class TableModel:
     @property
     def _n_fitted(self) -> int:
         return int(self._predictor.n_clusters_)
+
+    @property
+    def _n_unmarked(self) -> int:
+        """The number of clusters before the user split any."""
+        return self._predictor._tree_cut()[0].level if isinstance(self._predictor, OfTree) else self._n_fitted
 
     @property
     def _numbers(self) -> list[int]:
@@ -138,7 +171,7 @@ def load(path: str | os.PathLike[str]) -> TableModel:
     Returns
     -------
     model : TableModel
-        It has `predict`, `label`, `columns` and `save`.
+        It has `predict`, `label`, `recut`, `columns` and `save`.
     """
     return TableModel(read_model(model_path(path)))
 

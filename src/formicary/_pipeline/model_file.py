@@ -20,7 +20,7 @@ from formicary._methods import saved_class
 from formicary._pipeline.edits import Edits, Split, Step
 from formicary._pipeline.record import Record, plain_settings
 
-FORMAT, VERSION = "formicary-model", 2
+FORMAT, VERSION = "formicary-model", 3
 
 _DOCUMENT, _DONORS, _STATE = "model.json", "donors", "state/"
 _CENTERS, _SPLITS = "centers", "splits/{}/"
@@ -58,8 +58,17 @@ def _from_version_1(document: Document, arrays: Arrays) -> None:
         arrays["state/verdict"] = np.array([-1])
 
 
+def _from_version_2(document: Document, arrays: Arrays) -> None:
+    """The default method had no tree, in a fit or in a split, and no number of a cluster was retired."""
+    edits = document.get("edits", {})
+    for estimator in (document["estimator"], *(step.get("estimator") for step in edits.get("steps", ()))):
+        if estimator is not None and estimator["class"] == "AntClustering":
+            estimator["class"] = "NearestLandmarks"
+    edits["issued"] = 0
+
+
 # For each earlier version, the step that rewrites its contents in place as those of the next.
-MIGRATIONS: dict[int, Callable[[Document, Arrays], None]] = {1: _from_version_1}
+MIGRATIONS: dict[int, Callable[[Document, Arrays], None]] = {1: _from_version_1, 2: _from_version_2}
 
 
 class Saved(NamedTuple):
@@ -185,7 +194,9 @@ def _edits(saved: dict[str, Any], arrays: Arrays, encoder: Encoder) -> Edits:
             steps.append(Split(_number(step["split"]), _number(step["new"]), halves))
     names = {_number(number): str(name) for number, name in saved["names"]}
     threshold = None if saved["threshold"] is None else float(saved["threshold"])
-    return Edits(tuple(steps), threshold, names, frozenset(saved["named"]) & names.keys())
+    return Edits(
+        tuple(steps), threshold, names, frozenset(saved["named"]) & names.keys(), _number(saved["issued"])
+    )
 
 
 def _number(saved: Any) -> int:
@@ -204,7 +215,7 @@ def _described_edits(edits: Edits, arrays: Arrays) -> dict[str, Any]:
             steps.append({"split": step.cluster, "new": step.new, "estimator": _described(step.predictor)})
             arrays |= _state_of(step.predictor, _SPLITS.format(place))
     names = {"names": sorted(edits.names.items()), "named": sorted(edits.named)}
-    return {"steps": steps, "threshold": edits.threshold} | names
+    return {"steps": steps, "threshold": edits.threshold, "issued": edits.issued} | names
 
 
 def _state_of(predictor: Predictor | None, folder: str) -> Arrays:

@@ -72,9 +72,9 @@ def edit(
     if n_clusters is not None:
         fit = editing.recut(run, workers, fit, n_clusters)
     for cluster in splits:
-        fit = editing.split(run, fit, cluster)
+        fit = editing.split(run, fit, *editing.cluster_and_parts(fit, cluster))
     for clusters in merges:
-        fit = editing.merge(fit, *editing.listed_clusters(fit, clusters))
+        fit = editing.merge(run, fit, *editing.listed_clusters(fit, clusters))
     fit = editing.rename(fit, dict(editing.leading_cluster(fit, each, "=") for each in names))
     with staging_folder(parts, workers, out) as staging:
         result = finished(run, workers, fit, out, staging)

@@ -44,7 +44,7 @@ def make_request(
     """
     settings = {name: value for name, value in settings.items() if value is not None}
     if "n_clusters" in settings:
-        settings["n_clusters"] = _number_or_range(settings["n_clusters"])
+        settings["n_clusters"] = number_or_range(settings["n_clusters"])
     if outliers is not None and "flag_outliers" in settings:
         raise InputError("Give either --outliers or --no-outliers.")
     method = method.lower() if isinstance(method, str) else method
@@ -55,7 +55,7 @@ def make_request(
         asked = settings.get("n_clusters")
         keeps_edits = asked is None or asked == len(earlier._numbers)
         if asked and keeps_edits:
-            settings["n_clusters"] = earlier._n_fitted
+            settings["n_clusters"] = earlier._n_unmarked
         estimator = earlier._record.estimator(seed, n_jobs)
     elif method is None or isinstance(method, str):
         settings = (_carried_over(earlier, str(method)) if earlier else {}) | settings
@@ -83,7 +83,7 @@ def _carried_over(earlier: TableModel, method: str) -> dict[str, Any]:
 def with_settings(estimator: Any, **settings: Any) -> Any:
     """Return an unfitted copy with these settings, or say which one the method cannot meet."""
     takes, name = estimator.get_params(), method_name(estimator) or type(estimator).__name__
-    if "min_size" in settings and not _is_count(settings["min_size"]):
+    if "min_size" in settings and not is_count(settings["min_size"]):
         raise InputError(f"--min-size is a number of rows, from 1, not {settings['min_size']!r}.")
     if "min_size" in settings and "min_cluster_size" in takes:
         settings["min_cluster_size"] = settings.pop("min_size")
@@ -92,22 +92,22 @@ def with_settings(estimator: Any, **settings: Any) -> Any:
     if settings.get("n_clusters", 1) is None and name in METHODS_THAT_NEED_K:
         raise InputError(f"The method {name!r} needs the number of clusters.")
     if settings.get("n_clusters") is not None:
-        settings["n_clusters"] = _number_or_range(settings["n_clusters"])
+        settings["n_clusters"] = number_or_range(settings["n_clusters"])
         if isinstance(settings["n_clusters"], tuple) and name != DEFAULT_METHOD:
             raise InputError(f"The method {name!r} takes one number of --clusters, not a range.")
     return clone(estimator).set_params(**settings)
 
 
-def _number_or_range(given: Any) -> int | tuple[int, int]:
+def number_or_range(given: Any) -> int | tuple[int, int]:
     """Read 5, "5", (3, 8) or "3-8".
 
-    >>> _number_or_range("3-8"), _number_or_range([4, 4])
+    >>> number_or_range("3-8"), number_or_range([4, 4])
     ((3, 8), 4)
     """
     ends = list(given) if isinstance(given, list | tuple) else [given]
     if isinstance(given, str) and re.fullmatch(r"\s*\d{1,9}\s*([-\u2013]\s*\d{1,9}\s*)?", given):
         ends = list(map(int, re.findall(r"\d+", given)))
-    if not (len(ends) in (1, 2) and all(map(_is_count, ends)) and ends[0] <= ends[-1]):
+    if not (len(ends) in (1, 2) and all(map(is_count, ends)) and ends[0] <= ends[-1]):
         raise InputError(f"--clusters is a number from 1, or a range such as 3-8, not {given!r}.")
     return int(ends[0]) if ends[0] == ends[-1] else (int(ends[0]), int(ends[1]))
 
@@ -118,7 +118,7 @@ def _budget(given: Any) -> float | None:
     >>> [_budget(each) for each in ("5%", "0,5 %", "0.05", "20", 0.05, 20)]
     [0.05, 0.005, 0.05, 20, 0.05, 20]
     """
-    if given is None or _is_count(given):
+    if given is None or is_count(given):
         return given and int(given)
     share = float(given) if isinstance(given, Real) and not isinstance(given, bool) else -1
     if isinstance(given, str) and (typed := re.fullmatch(r"\s*(\d*[.,]?\d+)\s*(%?)\s*", given)):
@@ -130,7 +130,7 @@ def _budget(given: Any) -> float | None:
     return share
 
 
-def _is_count(value: Any) -> bool:
+def is_count(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
 
 

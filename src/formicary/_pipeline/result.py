@@ -140,15 +140,17 @@ class TableResult(Findings):
         """
         return self._edited(lambda fit, workers: editing.recut(self._run, workers, fit, n_clusters))
 
-    def split(self, cluster: int | str) -> "TableResult":
-        """Return a new result in which one cluster is two. The smaller half gets a new number.
+    def split(self, cluster: int | str, into: int = 2) -> "TableResult":
+        """Return a new result in which one cluster is several. All but the largest get new numbers.
 
         Parameters
         ----------
         cluster : int or str
             Its number or its name.
+        into : int, default=2
+            The number of parts.
         """
-        return self._edited(lambda fit, _: editing.split(self._run, fit, cluster))
+        return self._edited(lambda fit, _: editing.split(self._run, fit, cluster, into))
 
     def merge(self, a: int | str, b: int | str, *others: int | str) -> "TableResult":
         """Return a new result in which these clusters are one, under the lowest of their numbers.
@@ -158,7 +160,7 @@ class TableResult(Findings):
         a, b, *others : int or str
             Their numbers or names. No other cluster's number changes, so the numbers may have gaps.
         """
-        return self._edited(lambda fit, _: editing.merge(fit, a, b, *others))
+        return self._edited(lambda fit, _: editing.merge(self._run, fit, a, b, *others))
 
     def rename(self, names: Mapping[Any, str]) -> "TableResult":
         """Return a new result with these names. Its rows, and those its model places, get `cluster_name`.

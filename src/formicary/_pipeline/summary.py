@@ -3,7 +3,8 @@
 from typing import Any
 
 from formicary._columns.words import percent, shortened
-from formicary._explanation.verdict import UNSTEADY, doubts
+from formicary._core.labels import UNSTEADY
+from formicary._explanation.verdict import doubts
 from formicary._files.table import counted
 
 _CLUSTERS, _COLUMNS = 40, 30
@@ -14,7 +15,7 @@ def summary(facts: dict[str, Any], n_used: int) -> str:
     """Lay out what `TableResult.to_dict` holds. Rows are numbered from 1, as in the report."""
     sections = [
         _columns(facts["columns"], n_used),
-        _alternatives(facts["alternatives"]),
+        _alternatives(facts["alternatives"], facts["level_text"]),
         _clusters(facts["clusters"]),
     ]
     sections += [_changes(facts["changes"]), _outliers(facts), _verdict(facts)]
@@ -51,13 +52,13 @@ def _clusters(clusters: list[dict[str, Any]]) -> list[str]:
     return lines + _more(len(clusters) - _CLUSTERS)
 
 
-def _alternatives(alternatives: list[dict[str, Any]]) -> list[str]:
+def _alternatives(alternatives: list[dict[str, Any]], why: str | None) -> list[str]:
     lines = [
-        f"{each['n_clusters']:>8}  {_figure(each['silhouette']):>10}  {_figure(each['stability']):>9}  "
-        f"{percent(each['smallest']):>8}"
+        f"{each['n_clusters']:>8}  {each['score']:>5.2f}  {_figure(each['silhouette']):>10}  "
+        f"{_figure(each['stability']):>9}  {percent(each['smallest']):>8}"
         for each in alternatives
     ]
-    return ["Clusters  Silhouette  Stability  Smallest", *lines] if lines else []
+    return ["Clusters  Score  Silhouette  Stability  Smallest", *lines, why] if why else []
 
 
 def _changes(changes: list[dict[str, Any]]) -> list[str]:

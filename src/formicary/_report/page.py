@@ -12,8 +12,9 @@ from formicary import __version__
 from formicary._columns.features import Feature
 from formicary._columns.results import result_names
 from formicary._columns.words import percent, shortened
+from formicary._core.labels import STEADY, UNSTEADY
 from formicary._explanation.outliers import OutlierExplanation
-from formicary._explanation.verdict import STEADY, UNSTEADY, verdict_text
+from formicary._explanation.verdict import verdict_text
 from formicary._files.table import counted
 from formicary._map.layout import Layout
 from formicary._report.chart import Chart

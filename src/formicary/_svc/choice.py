@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from formicary._colony.graph import find_landmarks
-from formicary._colony.search import Search
+from formicary._colony.graph import as_points, dithered, find_landmarks
+from formicary._colony.significance import has_groups
+from formicary._colony.survey import survey
 from formicary._core.errors import InputError
 from formicary._geometry.cover import weighted_cover
+from formicary._geometry.nulls import null_sampler
 from formicary._svc.sweep import SHATTERED, Fit, Training, recut
 
 # A fit is whole if its clusters hold this share of the weight inside its sphere.
@@ -23,18 +25,18 @@ _ARBITRARY_CUTS = 12
 _SCALE_NEIGHBORS = 5
 
 
-def best_fit(fits: Sequence[Fit], training: Training, has_groups: Callable[[], bool]) -> Fit:
+def best_fit(fits: Sequence[Fit], training: Training, are_real: Callable[[], bool]) -> Fit:
     """Return the best split if the rows have groups at all, and otherwise one cluster."""
     splits = [fit for fit in fits if fit.n_clusters > 1 and fit.held >= SHATTERED]
-    return _best(splits, training) if splits and has_groups() else _as_one_cluster(fits)
+    return _best(splits, training) if splits and are_real() else _as_one_cluster(fits)
 
 
 def is_grouped(X: np.ndarray, weights: np.ndarray, n_jobs: int | None) -> bool:
-    """The default method's verdict, with a fixed seed so that a fit needs none."""
+    """The default method's test, with a fixed seed so that a fit needs none."""
     cover, shares = weighted_cover(X[weights > 0], weights[weights > 0], "euclidean", 0, n_jobs)
-    search = Search(find_landmarks(cover, shares, "euclidean", n_jobs), None, 0, n_jobs)
-    # The test cannot see the levels of a category, which are no more rows than a simplex has corners.
-    return search.found.verdict != "none" if len(cover) <= X.shape[1] + 1 else search.is_significant()
+    landmarks = find_landmarks(dithered(cover, np.random.default_rng(0)), shares, "euclidean", n_jobs)
+    found = survey(landmarks, None, 0, n_jobs)
+    return has_groups(as_points(cover, landmarks.unit), shares, found, null_sampler, 0, n_jobs)
 
 
 def best_fit_within(fits: Sequence[Fit], training: Training, low: int, high: int) -> Fit:

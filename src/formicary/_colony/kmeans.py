@@ -1,4 +1,4 @@
-"""The compact colony, which judges by distance to the clusters' centres and needs no gap: k-means."""
+"""Clusters by their centres, which need no gap: k-means, a Gaussian mixture, and the silhouette."""
 
 import numpy as np
 
@@ -9,16 +9,32 @@ from formicary._geometry.rows import centers
 
 def kmeans(
     points: np.ndarray, weights: np.ndarray, k: int, runs: int, rng: np.random.Generator
-) -> list[tuple[np.ndarray, float]]:
-    """The labels and the remaining sum of squares of several runs from k-means++ seeds, best first."""
+) -> tuple[np.ndarray, float]:
+    """The labels and the remaining sum of squares of the best of some runs from k-means++ seeds."""
     columns = np.ascontiguousarray(points.T, np.float32)
     seeds = (_seeds(columns, weights, rng.random((k, 2 + int(np.log(k))))) for _ in range(runs))
-    return sorted((_lloyd(columns, weights, start, 100) for start in seeds), key=lambda run: run[1])
+    return min((_lloyd(columns, weights, start, 100) for start in seeds), key=lambda run: run[1])
 
 
-def recentered(points: np.ndarray, weights: np.ndarray, start: np.ndarray, rounds: int = 100) -> np.ndarray:
-    """The labels that k-means reaches from these centres."""
-    return _lloyd(np.ascontiguousarray(points.T, np.float32), weights, start.astype(np.float32), rounds)[0]
+def mixture(points: np.ndarray, weights: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A few rounds of EM for Gaussians of one covariance, from these labels. Returns slopes and offsets.
+
+    A point belongs to the component with the highest `point @ slopes + offsets`.
+    """
+    shares, eye = weights / weights.sum(), np.eye(points.shape[1])
+    beliefs, moments = np.eye(start.max() + 1)[:, start], points.T * shares @ points
+    for _ in range(6):
+        beliefs *= shares
+        sizes = beliefs.sum(axis=1) + 1e-12
+        means = beliefs @ points / sizes[:, None]
+        within = moments - means.T * sizes @ means
+        ridge = np.trace(within) / len(eye) / 100 + 1e-9 * np.trace(moments) + 1e-300
+        slopes = np.linalg.solve(within + ridge * eye, means.T)
+        offsets = np.log(sizes) - (means.T * slopes).sum(axis=0) / 2
+        scores = slopes.T @ points.T + offsets[:, None]
+        beliefs = np.exp(np.maximum(scores - scores.max(axis=0), -50))
+        beliefs /= beliefs.sum(axis=0)
+    return slopes, offsets
 
 
 def silhouettes(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:

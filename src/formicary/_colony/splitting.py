@@ -1,0 +1,198 @@
+"""How one node of the tree splits in two: at a real gap if it spans one, and else as the voters would."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.special import expit
+
+from formicary._colony import constants as c
+from formicary._colony.graph import as_points, is_wide
+from formicary._colony.voters import Votes
+from formicary._core.labels import renumbered
+from formicary._geometry.rows import Matrix
+
+
+class Rule(IntEnum):
+    """How a split sends a row on: with its nearest landmark at a gap or a bent boundary, or by a plane."""
+
+    GAP, BENT, PLANE = range(3)
+
+
+class Halves(NamedTuple):
+    """Which of a node's rows go to its second side, and by what rule. Splits of high `priority` come first.
+
+    `plane` has a slope for each column of the points, and last an offset. The second side is above zero.
+    """
+
+    second: np.ndarray
+    rule: Rule
+    plane: np.ndarray
+    priority: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known of the landmarks. An outlier has next to no weight, so that it makes up no cluster.
+
+    No side may weigh under `least`. If `is_tight`, no split may waste room for a cluster of that weight.
+    """
+
+    rows: Matrix
+    unit: float
+    weights: np.ndarray
+    islands: np.ndarray
+    poll: Votes | Callable[[], Votes]
+    least: float = 0.0
+    is_tight: bool = False
+
+    @cached_property
+    def votes(self) -> Votes:
+        """They are cast on first use. Where gaps settle the answer, a fit does without them."""
+        return self.poll() if callable(self.poll) else self.poll
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return as_points(self.rows, self.unit)
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        return np.random.default_rng(0).random(len(self.weights))
+
+    @property
+    def width(self) -> int:
+        """That of a plane. Wide rows that are not projected have none."""
+        return 0 if is_wide(self.rows) else self.rows.shape[1] + 1
+
+
+def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
+    """Split these landmarks, or return None if they cannot be. Only if `smooth` is a plane tried first."""
+    weights, islands = evidence.weights[rows], evidence.islands[rows]
+    total = weights.sum()
+    if len(rows) < 2 or total < 2 * evidence.least:
+        return None
+    # Even at the first level that can split this node, a side of this weight is no scrap.
+    enough = c.SCRAP * total / (1 + total / evidence.total)
+    if (islands != islands[0]).any():
+        second = _leaning(evidence, rows, enough, renumbered(islands)) > 0
+        return Halves(second, Rule.GAP, np.zeros(evidence.width), 1 + _priority(evidence, rows, second))
+    leaning = _leaning(evidence, rows, enough, None)
+    second, rule, plane = leaning > 0, Rule.BENT, np.zeros(evidence.width)
+    is_fair = _is_allowed(evidence, weights @ second, total, enough)
+    if smooth or not is_fair:
+        points = evidence.points[rows]
+        fitted = _plane(points, weights, second, evidence.ranks[rows])
+        margins, stakes = points @ fitted[:-1] + fitted[-1], weights * np.abs(leaning)
+        if evidence.width:
+            plane = fitted
+        if not is_fair or (
+            evidence.width and stakes @ (second != (margins > 0)) <= c.PLANE_LOSS * stakes.sum()
+        ):
+            if (shift := _shift(evidence, margins, weights, enough)) is None:
+                return None
+            fitted[-1] -= shift
+            second, rule = margins > shift, Rule.PLANE if evidence.width else Rule.BENT
+    # A split that had to be moved to reach the least size comes after all that the voters made.
+    is_forced = min(weights @ (leaning > 0), weights @ (leaning <= 0)) < evidence.least
+    return Halves(second, rule, plane, _priority(evidence, rows, second) - is_forced)
+
+
+def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.ndarray | None) -> np.ndarray:
+    """How much more often the voters put each row with the second side than with the first.
+
+    The sides start as the top of the average linkage of a sample. The rows of an island lean as one.
+    """
+    votes, weights = evidence.votes, evidence.weights[rows]
+    order = np.argsort(evidence.ranks[rows])
+    totals, count = np.cumsum(weights[order]), min(c.LINKED_ROWS, 2 * len(rows))
+    sample = rows[order[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]]
+    merges = linkage(votes.disagreement(sample), "average")
+    sides = [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
+    for _ in range(2):
+        first, second = (votes.masses(*side) / side[1].sum() for side in sides)
+        # As in kernel k-means, a tight side draws less, or it would take rows from a loose one.
+        tighter = (votes.together(second, second) - votes.together(first, first)) @ votes.says[0]
+        leaning = votes.pull(rows, second - first) - tighter / 4
+        if islands is not None:
+            leanings = np.bincount(islands, weights * leaning) / np.bincount(islands, weights)
+            leanings[np.argsort(leanings)[[0, -1]]] = -1, 1
+            leaning = leanings[islands]
+        if (leaning > 0).all() or (leaning <= 0).all():
+            break
+        sides = [(rows[each], weights[each]) for each in (leaning <= 0, leaning > 0)]
+    return leaning
+
+
+def _top_sides(merges: np.ndarray, enough: float) -> list[list[int]]:
+    """The leaves under the two children of the highest merge in which both have enough."""
+    count, children = len(merges) + 1, merges[:, :2].astype(int).tolist()
+    sizes = [1] * count + merges[:, 3].tolist()
+    small, large = sorted(children[-1], key=sizes.__getitem__)
+    while sizes[small] < enough and sizes[large] >= max(2 * enough, 2):
+        small, large = sorted(children[large - count], key=sizes.__getitem__)
+    sides = [[large], [small]]
+    for nodes in sides:
+        for node in nodes:  # The list grows as it is read.
+            nodes += children[node - count] if node >= count else ()
+    return [[node for node in nodes if node < count] for nodes in sides]
+
+
+def _plane(points: np.ndarray, weights: np.ndarray, second: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Logistic regression by Newton's method. If there is one side only, the first principal axis."""
+    some = ranks * len(ranks) <= 2 * c.VOTING_ROWS
+    points, shares, second = points[some], weights[some] / weights[some].sum(), second[some]
+    mean = shares @ points
+    points = points - mean
+    moments = points.T * shares @ points
+    if second.all() or not second.any():
+        axis = np.linalg.eigh(moments)[1][:, -1]
+        return np.r_[axis, -axis @ mean]
+    spread = np.sqrt(np.trace(moments) / len(mean)) + 1e-300
+    terms, ridge = np.c_[points / spread, np.ones(len(points))], np.r_[np.full(len(mean), 1e-3), 1e-9]
+    plane = np.zeros(len(ridge))
+    for _ in range(6):
+        beliefs = expit(terms @ plane)
+        curvature = terms.T * (shares * beliefs * (1 - beliefs)) @ terms + np.diag(ridge)
+        plane += np.linalg.solve(curvature, terms.T @ (shares * (second - beliefs)) - ridge * plane)
+    return np.r_[plane[:-1] / spread, plane[-1] - plane[:-1] @ mean / spread]
+
+
+def _is_allowed(evidence: Evidence, weight: np.ndarray, total: float, enough: float) -> np.ndarray:
+    """Whether one side may have this weight."""
+    allowed = np.minimum(weight, total - weight) >= max(enough, evidence.least)
+    if evidence.is_tight:
+        allowed &= weight // evidence.least + (total - weight) // evidence.least == total // evidence.least
+    return allowed
+
+
+def _shift(evidence: Evidence, margins: np.ndarray, weights: np.ndarray, enough: float) -> float | None:
+    """The least move of a plane that leaves both sides their due. Of a few heavy rows, any side will do."""
+    scale = np.median(np.abs(margins)) or 1.0
+    values, places = np.unique((margins / scale).round(9), return_inverse=True)  # Rounding parts no rows.
+    below, total = np.cumsum(np.bincount(places, weights))[:-1], weights.sum()
+    for wanted in (enough, 0):
+        if len(steps := np.flatnonzero(_is_allowed(evidence, below, total, wanted))):
+            step = steps[np.maximum(values[steps], -values[steps + 1]).argmin()]
+            return float(scale * (values[step] + values[step + 1]) / 2)
+    return None
+
+
+def _priority(evidence: Evidence, rows: np.ndarray, second: np.ndarray) -> float:
+    """From 0 to 1: how seldom the voters join the two sides, and a little how large both are."""
+    votes, shares = evidence.votes, evidence.weights[rows] / evidence.total
+    one, two = shares @ ~second, shares @ second
+    masses = (
+        votes.masses(rows[~second], shares[~second] / one),
+        votes.masses(rows[second], shares[second] / two),
+    )
+    return float(
+        (1.001 - votes.together(*masses) @ votes.says[0]) * (one * two / (one + two)) ** c.SIZE_POWER
+    )

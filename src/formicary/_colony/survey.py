@@ -1,0 +1,82 @@
+"""The survey: colonies on all the landmarks find the real gaps, and the rows that are far from any group."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from formicary._colony import constants as c
+from formicary._colony.colonies import raise_colony
+from formicary._colony.communities import rehome, settle
+from formicary._colony.graph import Graph, Landmarks
+from formicary._colony.hierarchy import links_between
+from formicary._colony.kmeans import silhouette
+from formicary._colony.outliers import Remoteness, components, find_remoteness, huddles, is_background
+from formicary._core.labels import renumbered
+from formicary._core.progress import stage
+from formicary._core.threads import in_threads
+from formicary._geometry.neighbors import NeighborIndex
+
+
+class Survey(NamedTuple):
+    """The best colony's `size`, `score` and clusters. `islands` joins those with no real gap between them."""
+
+    size: int
+    score: float
+    labels: np.ndarray
+    islands: np.ndarray
+    remoteness: Remoteness
+
+
+def survey(landmarks: Landmarks, min_size: float | None, seed: int, n_jobs: int | None) -> Survey:
+    least = min_size or max(c.NEIGHBORS, 0.01 * landmarks.weights.sum())
+    if len(landmarks) <= landmarks.rows.shape[1] + 1 and landmarks.weights.min() >= least:
+        # A few rows, each repeated and in a direction of its own, are the levels of a category.
+        each = np.arange(len(landmarks))
+        return Survey(1, np.inf, each, each, find_remoteness(landmarks, each))
+    with stage("Gathering ants"):
+        colonies = in_threads(lambda size: raise_colony(landmarks, size, seed), c.COLONY_SIZES, n_jobs)
+        best = max(colonies, key=lambda colony: colony.offer(colony.power)[1])
+    labels = _without_scraps(landmarks, best.graph, best.labels, min_size)
+    roundness = partial(silhouette, landmarks.points, landmarks.trust)
+    if roundness(labels) > c.ROUND[0]:
+        # Beside far better parted clusters, two that touch score more as one. Round ones show it.
+        finer = settle(best.graph, best.hierarchy.rows_under(best.offer(c.ENTROPY_POWERS[1])[0]))
+        labels = max(labels, _without_scraps(landmarks, best.graph, finer, min_size), key=roundness)
+    thresholds, ratios = remoteness = find_remoteness(landmarks, labels)
+    extra = huddles(landmarks, remoteness, least)
+    labels, islands = (
+        renumbered(np.where(extra < 0, each, each.max() + 1 + extra))
+        for each in (labels, _islands(best.graph, labels))
+    )
+    remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
+    return Survey(best.size, best.score, labels, islands, remoteness)
+
+
+def _without_scraps(
+    landmarks: Landmarks, graph: Graph, labels: np.ndarray, min_size: float | None
+) -> np.ndarray:
+    """Give the rows of noise and of clusters that are too small to the clusters beside them."""
+    sizes = np.bincount(labels, landmarks.weights)
+    if min_size:
+        ordinary = find_remoteness(landmarks, labels).ratios <= 1
+        scraps = np.bincount(labels, landmarks.weights * ordinary) < min_size
+    else:  # Too few to fill a neighbourhood, and dwarfed by the rest.
+        scraps = (np.bincount(labels) < c.NEIGHBORS) & (c.NEIGHBORS * sizes < sizes @ sizes / sizes.sum())
+    scraps |= is_background(landmarks, labels)
+    if scraps.all():
+        return np.zeros_like(labels)
+    labels = rehome(graph, np.where(scraps[labels], -1, labels))
+    if (lost := labels < 0).any():
+        index = NeighborIndex(landmarks.rows[~lost], landmarks.metric, 1)
+        labels[lost] = labels[~lost][index.query(landmarks.rows[lost], 1).indices[:, 0]]
+    return renumbered(labels)
+
+
+def _islands(graph: Graph, labels: np.ndarray) -> np.ndarray:
+    """Join two clusters that touch, unless one has a gap around it and is not the other's closest."""
+    links = links_between(graph, labels)
+    leaks = links.sum(axis=1) > c.GAP * np.bincount(labels, graph.volumes)
+    starts, ends = links.nonzero()
+    joined = leaks[starts] & (leaks[ends] | (ends == links.argmax(axis=1).ravel()[starts]))
+    return components(starts, ends, joined, len(leaks))[labels]

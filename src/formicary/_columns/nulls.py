@@ -1,0 +1,75 @@
+"""Null samples drawn as cells and then encoded, so that what the encoding adds is no evidence of groups.
+
+Times lie on a circle and places on a sphere, tags come a few to a row, and filled cells lie in lines.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.special import logit
+
+from formicary._columns.encoder import Encoder
+from formicary._columns.features import Column
+from formicary._columns.filling import fill_gaps
+from formicary._columns.kinds.cyclic import OnCircle
+from formicary._columns.kinds.position import OnSphere
+from formicary._columns.kinds.tags import MultiHot
+from formicary._columns.prepared import Prepared
+from formicary._geometry.nulls import Draw, Sampler, null_sampler
+
+# A block's cells, and what encodes cells like them.
+Decoded = tuple[np.ndarray, Callable[[np.ndarray, np.random.Generator], np.ndarray]]
+
+
+def cell_sampler(prepared: Prepared) -> Sampler:
+    """Return what draws null samples, given some encoded rows of this table."""
+    step = 1 + len(prepared.X) // 10_000
+    missing = {each.name: float(each.gaps(each.values[::step]).mean()) for each in prepared.features}
+    return partial(
+        _sampler, prepared.encoder, [missing.get(each.name, 0) for each in prepared.encoder.columns]
+    )
+
+
+def _sampler(encoder: Encoder, missing: list[float], rows: np.ndarray, rng: np.random.Generator) -> Draw:
+    widths, weights = [column.width for column in encoder.columns], encoder.weights
+    blocks = np.split(rows / weights, np.cumsum(widths)[:-1], axis=1)
+    cells, encoders = zip(*map(_decoded, encoder.columns, blocks), strict=True)
+    draw_cells, ends = null_sampler(np.hstack(cells), rng), np.cumsum([each.shape[1] for each in cells])
+
+    def draw(rng: np.random.Generator) -> np.ndarray:
+        drawn = np.split(draw_cells(rng), ends[:-1], axis=1)
+        null = np.hstack([encode(each, rng) for encode, each in zip(encoders, drawn, strict=True)])
+        null[np.repeat(rng.random((len(null), len(widths))) < missing, widths, axis=1)] = np.nan
+        fill_gaps(null, encoder.donors, weights)
+        return null * weights
+
+    return draw
+
+
+def _decoded(column: Column, block: np.ndarray) -> Decoded:
+    if isinstance(column, OnCircle):
+        return _angles(block)[:, None], lambda cells, _: np.c_[np.cos(cells), np.sin(cells)] / column.spread
+    if isinstance(column, OnSphere):
+        points = block * column.spread + column.center
+        degrees = np.degrees(np.c_[np.arcsin(points[:, 2].clip(-1, 1)).round(9), _angles(points)])
+        return degrees, lambda cells, _: column.block(cells)
+    if isinstance(column, MultiHot):
+        return block, lambda _, rng: _dealt(block > block.max() / 2, rng) * block.max()
+    return block, lambda cells, _: cells
+
+
+def _angles(points: np.ndarray) -> np.ndarray:
+    """Those of the first two coordinates, with the circle cut open where the rows are thinnest."""
+    angles = np.arctan2(points[:, 1], points[:, 0]).round(9)
+    ordered, reach = np.sort(angles), len(angles) // 20 + 1
+    start = ((np.roll(ordered, -reach) - ordered) % (2 * np.pi)).argmax()
+    thinnest = np.roll(ordered, -start)[: reach + 1]
+    seam = thinnest[1 + (np.diff(thinnest) % (2 * np.pi)).argmax()]
+    return seam + (angles - seam) % (2 * np.pi)
+
+
+def _dealt(ticks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Give each row as many tags as it has, at random but for how common each tag is."""
+    keys = logit(ticks.mean(axis=0).clip(1e-9, 1 - 1e-9)) + rng.logistic(size=ticks.shape)
+    return (-keys).argsort(axis=1).argsort(axis=1) < ticks.sum(axis=1, keepdims=True)
