@@ -1,12 +1,15 @@
 import errno
+import os
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from formicary._core.buckets import Address
 from formicary._core.errors import InputError
 from formicary._core.files import written_together
 from formicary._core.places import place_of
+from formicary._files.writing import write_parquet
 
 
 @pytest.mark.parametrize("names_the_draft", [False, True])
@@ -49,3 +52,17 @@ def test_other_addresses_are_refused_and_not_repeated(given, form):
     with pytest.raises(InputError, match="s3://") as refused:
         place_of(form(given))
     assert "hush" not in str(refused.value)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444, 0o666])
+def test_a_replaced_file_keeps_its_mode_and_its_draft_is_private(tmp_path, mode):
+    (target := tmp_path / "labels.parquet").touch()
+    target.chmod(mode)
+    os.utime(target, (0, 0))
+    with written_together() as draft_of:
+        write_parquet([pl.DataFrame({"x": [1]})], draft := draft_of(target))
+        draft_of(tmp_path / "new").touch()
+        assert draft.stat().st_mode & 0o777 == 0o600
+    (tmp_path / "plain").touch()
+    assert (target.stat().st_mode & 0o777, target.stat().st_mtime > 0) == (mode, True)
+    assert (tmp_path / "new").stat().st_mode == (tmp_path / "plain").stat().st_mode

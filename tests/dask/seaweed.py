@@ -13,7 +13,8 @@ from unittest import mock
 import fsspec.config
 from s3fs import S3FileSystem
 
-WRITER, READER = "WRITERKEYID", "READERKEYID"
+WRITER, READER, TEAM = "WRITERKEYID", "READERKEYID", "TEAMKEYID"
+_ACTIONS = {WRITER: ["Admin"], READER: ["Read", "List"], TEAM: ["Read:lake/team/*", "List:lake/team/*"]}
 _PORTS = [f"{server}.port{kind}" for server in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
 # By default a bucket gets seven, which a new server is slow to make.
 _ONE_VOLUME = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
@@ -26,7 +27,7 @@ def serving(folder: Path):
     secret, ports = secrets.token_hex(20), dict(zip(_PORTS, _free_ports(len(_PORTS)), strict=True))
     identities = [
         {"name": key, "credentials": [{"accessKey": key, "secretKey": secret}], "actions": actions}
-        for key, actions in {WRITER: ["Admin"], READER: ["Read", "List"]}.items()
+        for key, actions in _ACTIONS.items()
     ]
     (folder / "keys.json").write_text(json.dumps({"identities": identities}))
     options = ports | {

@@ -1,5 +1,6 @@
 """s3:// addresses, against a real server on loopback."""
 
+import errno
 import json
 import os
 import shutil
@@ -14,6 +15,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
+from fsspec.asyn import sync_wrapper
 from polars.testing import assert_frame_equal
 
 from formicary import cluster_table, load
@@ -163,9 +165,54 @@ def test_a_listing_goes_on_past_its_first_page(server, lake, groups, monkeypatch
     for name in (".gone", "part-3"):
         server.pipe_file(f"{lake}/parts/{name}/piece", b"staged")
         server.rm_file(f"{lake}/parts/{name}/piece")
-    page = Address._page
-    monkeypatch.setattr(Address, "_page", lambda *given, **paging: page(*given, MaxKeys=4, **paging))
+    for number in range(9):
+        server.pipe_file(f"{lake}/parts/_logs/{number // 4}/{number}", b"log")
+    short_pages(monkeypatch, server)
     assert_frame_equal(read(f"{lake}/parts"), groups)
+    assert len(place_of(f"{lake}/parts").below()) == 13 + 9
+
+
+def short_pages(monkeypatch, server, changed=None):
+    call = type(server)._call_s3
+
+    async def asking(storage, method, *given, **asked):
+        if method != "list_objects_v2":
+            return await call(storage, method, *given, **asked)
+        page = await call(storage, method, *given, **(changed(asked) if changed else asked) | {"MaxKeys": 4})
+        if changed and page.get("Contents"):  # Such a store has tokens that work.
+            page["NextContinuationToken"] = page["Contents"][-1]["Key"]
+        return page
+
+    monkeypatch.setattr(type(server), "_call_s3", asking)
+    monkeypatch.setattr(type(server), "call_s3", sync_wrapper(asking))
+
+
+@pytest.mark.parametrize("refuses", [True, False])
+def test_a_store_may_refuse_or_ignore_a_key_to_start_after(server, lake, groups, monkeypatch, refuses):
+    def changed(asked):
+        if asked.pop("StartAfter", None) and refuses:
+            raise OSError(errno.ENOSYS, "NotImplemented")
+        token = asked.pop("ContinuationToken", None)
+        return asked | ({"StartAfter": token} if token else {})
+
+    short_pages(monkeypatch, server, changed)
+    assert_frame_equal(read(f"{lake}/parts"), groups)
+
+
+def test_keys_for_one_prefix(server, parts, command, groups, monkeypatch):
+    """Amazon denies such keys a HEAD of a missing object. SeaweedFS does so for the prefix itself."""
+    server.put(str(parts), "lake/team", recursive=True)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", seaweed.TEAM)
+    with pytest.raises(ValueError, match="access is denied"):
+        place_of("s3://lake/team").size()
+    assert_frame_equal(read("s3://lake/team"), groups)
+
+
+def test_a_partition_of_a_delta_table_in_a_bucket(server, lake):
+    server.pipe_file(f"{lake}/_delta_log/0.json", b"{}")
+    for source in (lake, f"{lake}/parts"):
+        with pytest.raises(ValueError, match="Delta"):
+            folder_parts(source)
 
 
 def test_a_folder_is_found_behind_the_traces_of_removed_ones(server, lake):
@@ -180,15 +227,15 @@ def test_a_failed_run_leaves_the_earlier_outputs(server, lake, command, monkeypa
     def full_disk(model, path):
         raise OSError(28, "No space left on device")
 
-    def expired(upload, finish=Upload.finish):
-        if upload._target.name == "model.formicary":
-            upload._file.fs = type(server)(key="old", secret="old", endpoint_url=server.endpoint_url)
-        finish(upload)
+    def expired(upload, data, write=Upload.write):
+        if upload.target.name == "model.formicary":
+            upload.file.fs = type(server)(key="old", secret="old", endpoint_url=server.endpoint_url)
+        return write(upload, data)
 
     earlier = {"/labels.parquet": b"earlier", "/model.formicary": b"earlier"}
     server.pipe({f"{lake}/out{name}": data for name, data in earlier.items()})
     monkeypatch.setattr(
-        *((TableModel, "_write", full_disk) if when == "writing" else (Upload, "finish", expired))
+        *((TableModel, "_write", full_disk) if when == "writing" else (Upload, "write", expired))
     )
     ended = command(f"cluster {lake}/parts --out {lake}/out {QUICK}")
     assert (ended.status, f"{lake}/out/model.formicary" in ended.err) == (1, True)
@@ -249,4 +296,4 @@ def test_keys_that_only_read(lake, command, groups, monkeypatch):
 def test_only_an_address_needs_the_extra(server, command, monkeypatch):
     monkeypatch.setitem(sys.modules, "s3fs", None)
     ended = command("cluster s3://lake/parts")
-    assert (ended.status, 'pip install "formicary[s3]"' in ended.err) == (2, True)
+    assert (ended.status, 'pip install ".[s3]"' in ended.err) == (2, True)

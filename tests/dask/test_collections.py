@@ -3,6 +3,7 @@
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from matplotlib.figure import Figure
@@ -35,3 +36,10 @@ def test_an_array_chunked_both_ways(groups, small_samples):
 def test_arrays_that_are_no_tables(shape, message):
     with pytest.raises(ValueError, match=message):
         cluster_table(da.ones(shape))
+
+
+def test_long_ids_beside_a_gap_come_back_whole(groups):
+    ids = pd.array([None, *range(2**62 + 1, 2**62 + 100)], "Int64")
+    frame = dd.from_pandas(groups[:100, :2].to_pandas().assign(user_id=ids), 2)
+    result = cluster_table(frame, method="kmeans", n_clusters=2)
+    assert result.to_pandas()["user_id"].array.equals(ids)

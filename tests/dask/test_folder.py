@@ -6,6 +6,8 @@ from polars.testing import assert_frame_equal
 
 from formicary._core.errors import InputError
 from formicary._parts.folder import folder_parts
+from formicary._parts.staging import staging_for
+from formicary._tasks.workers import Here
 
 
 def read(folder):
@@ -79,10 +81,41 @@ def test_folders_with_nothing_to_read(write_parts, groups):
     with pytest.raises(InputError, match="no Parquet parts"):
         folder_parts(write_parts([]))
     with pytest.raises(InputError, match="no rows"):
-        folder_parts(folder := write_parts([groups[:0]]))
-    (folder / "_delta_log").mkdir()
-    with pytest.raises(InputError, match="Delta table"):
-        folder_parts(folder)
+        folder_parts(write_parts([groups[:0]]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "log"),
+    [
+        ("Delta", "_delta_log/0.json"),
+        ("Iceberg", "metadata/00001-9c12-4f.metadata.json"),
+        ("Hudi", ".hoodie/x"),
+    ],
+)
+def test_no_part_of_a_table_with_a_log_is_read(tmp_path, write_parts, groups, kind, log):
+    partition = write_parts([groups], "lake/table/data/year=2024")
+    (tmp_path / "link").symlink_to(partition)
+    (tmp_path / "lake/table" / log).parent.mkdir()
+    (tmp_path / "lake/table" / log).touch()
+    for folder in (tmp_path / "link", partition, *partition.parents[:3]):
+        with pytest.raises(InputError, match=kind):
+            folder_parts(folder)
+
+
+def test_staged_pieces_are_as_private_as_the_labels(parts, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    with staging_for(folder_parts(parts), Here(1), out) as folder:
+        assert folder.stat().st_mode == out.stat().st_mode
+    (out / "labels.parquet").touch(0o600)
+    with staging_for(folder_parts(parts), Here(1), out) as folder:
+        assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_members_of_records_are_columns_of_every_piece(write_parts):
+    frame = pl.DataFrame({"usage": [{"calls": 3}, None, {"calls": 5}]})
+    found = folder_parts(write_parts([frame, frame]))
+    assert list(found.schema) == ["usage", "usage.calls"]
+    assert found.pieces[0].load().cells["usage.calls"].to_list() == [3, None, 5] * 2
 
 
 @pytest.mark.parametrize("target", [".", "monday"])

@@ -67,6 +67,18 @@ def saved_as(kind):
         FRAME.to_csv(file, compression={"method": "zip", "archive_name": "t.csv"})
     elif kind == "json":
         FRAME.to_json(file, orient="records", lines=True, date_format="iso")
+    elif kind == "document":
+        FRAME.to_json(file, orient="split", date_format="iso")
+    elif kind == "cells":
+        FRAME.assign(p=[{"a": n, "b": {"c": [n]}} for n in range(4)]).to_csv(file)
+    elif kind == "stata":
+        FRAME.astype({"t": "category"}).to_stata(file, time_stamp=FRAME["d"][0])
+    elif kind == "market":
+        file.write(b"%%MatrixMarket matrix coordinate real general\n3 2 3\n1 1 1.5\n2 2 4\n3 1 7\n")
+    elif kind == "libsvm":
+        file.write(b"1 1:2.5 3:4\n0 2:1.5\n1 1:7 2:3\n")
+    elif kind == "feather":
+        FRAME.to_feather(file)
     elif kind == "arff":
         file.write(b"@relation r\n@attribute 'x' real\n@attribute t {a,b}\n@data\n1,a\n?,'b'\n{0 3}\n")
     else:
@@ -74,7 +86,25 @@ def saved_as(kind):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("kind", ["csv", "gzip", "zip", "json", "arff", "excel", "parquet", "npy"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "csv",
+        "gzip",
+        "zip",
+        "json",
+        "document",
+        "cells",
+        "arff",
+        "excel",
+        "parquet",
+        "feather",
+        "npy",
+        "stata",
+        "market",
+        "libsvm",
+    ],
+)
 def test_any_damaged_file(read, kind):
     whole = saved_as(kind)
     for seed in range(ROUNDS):

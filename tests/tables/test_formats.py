@@ -1,4 +1,4 @@
-"""Packed text, JSON Lines, ARFF, and the encodings of text."""
+"""Packed files, Arrow, JSON Lines, ARFF, and the encodings of text."""
 
 import bz2
 import gzip
@@ -6,10 +6,15 @@ import io
 import json
 import lzma
 import zipfile
+from datetime import UTC, datetime
 
+import numpy as np
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
+from formicary._columns.prepared import ColumnOptions, prepare_table
 from formicary._core.errors import InputError
 from formicary._files import decoding, delimited, limits
 from formicary._files.reading import read_batches, read_table
@@ -25,6 +30,7 @@ ARFF = """% Made up, for a test
 @attribute "note" string
 @data
 """
+DATED = '@relation r\n@attribute day date "{}"\n@data\n"{}"\n?\n'
 
 
 def zipped(files):
@@ -107,7 +113,7 @@ def test_arff(table_of):
         (ARFF.replace("string", "relational"), "Row 7 .* ARFF attribute"),
         (ARFF.replace("@data", ""), "ARFF.*@data"),
         ('{"x": 1}\n{"x": \n', "JSON Lines"),
-        ('{\n "x": [1, 2]\n}\n', "JSON Lines"),
+        (DATED.format("dd/MM/yyyy", "31/02/2024"), "Row 4 .* '31/02/2024' .* format"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(table_of, content, cause):
@@ -132,3 +138,110 @@ def test_only_rows_count_towards_the_limit(table_of, monkeypatch, head, row):
     assert table_of(head + row * 25).cells.shape == (25, 4)
     with pytest.raises(InputError, match="limit of 100 cells"):
         table_of(head + row * 26)
+
+
+def arrow_stream(frame, file):
+    with pa.ipc.new_stream(file, (table := pa.table(frame)).schema) as writer:
+        writer.write_table(table, max_chunksize=1)
+
+
+SAVERS = {
+    "parquet": pd.DataFrame.to_parquet,
+    "xlsx": lambda frame, file: frame.to_excel(file, index=False),
+    "npy": lambda frame, file: np.save(file, frame.to_records(index=False)),
+    "feather": pd.DataFrame.to_feather,
+    "arrow stream": arrow_stream,
+    "polars' arrow": lambda frame, file: pl.from_pandas(frame).write_ipc(file),
+}
+
+
+@pytest.mark.parametrize("kind", SAVERS)
+def test_each_binary_format_packed_or_not(read, values_of, kind):
+    columns = {"x": [1.5, 2.5, 7], "y": [9, 4, 5]}
+    SAVERS[kind](pd.DataFrame(columns), file := io.BytesIO())
+    for pack in (bytes, *PACKERS.values()):
+        assert values_of(read(pack(file.getvalue()))) == columns
+
+
+def test_a_packed_file_is_not_unpacked_past_the_limit(table_of, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TEXT_BYTES", 10_000)
+    np.save(file := io.BytesIO(), np.zeros(10_000))
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        table_of(gzip.compress(file.getvalue()))
+
+
+def test_an_arrow_file_keeps_its_order_and_index_in_every_batch(tmp_path, monkeypatch):
+    sizes = pd.Categorical(list("MSLM") * 5, list("SML"), ordered=True)
+    frame = pd.DataFrame({"size": sizes}, index=pd.Index(np.arange(20) ** 2, name="key"))
+    frame.to_feather(tmp_path / "t", chunksize=2)
+    monkeypatch.setattr(limits, "BATCH_CELLS", 6)
+    batches = list(read_batches(tmp_path / "t", ReadOptions()))
+    assert [row for batch in batches for row in batch.rows] == list(range(1, 21))
+    assert [(b.schema["size"], b.saved_index) for b in batches] == [(pl.Enum(list("SML")), {"key"})] * 5
+
+
+def test_an_opendocument_sheet(table_of):
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = "".join(f"<table:table-row>{cell.format(n)}{cell.format(n / 2)}</table:table-row>" for n in (7, 3))
+    files = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<m/>"}
+    book = zipped(files | {"content.xml": f'<o><table:table table:name="s">{rows}</table:table></o>'})
+    assert table_of(book).cells.rows() == [("7", "3.5"), ("3", "1.5")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "年龄 消费 地区 华东 华南"),
+        ("big5", "年齡 消費 地區 台北 高雄"),
+        ("cp949", "나이 금액 지역 서울 부산"),
+        ("cp932", "年齢 金額 地域 東京 ほっかいどう"),
+        ("cp1252", "Größe año £ Zürich 5°"),
+    ],
+)
+def test_other_encodings_are_read_and_named(table_of, encoding, words):
+    *names, one, other = words.split()
+    text = ",".join(names) + f"\n1,2,{one}\n3,4,{other}" * 20
+    table = table_of(text.encode(encoding))
+    assert (table.cells.columns, table.cells[:2, 2].to_list()) == (names, [one, other])
+    assert [f"'{names[0]}'" in note and "encoding" in note for note in table.notes] == [True]
+    assert table_of(text.encode(encoding), encoding=encoding).notes == table_of(text).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("ids", "dtype"), [([2**62 + 1, 7], pl.Int64), ([2**64 - 1, 7], pl.UInt64), ([2**64 - 1, -7], pl.String)]
+)
+def test_long_ids_in_json_lines_are_whole(table_of, ids, dtype):
+    column = table_of("\n".join(json.dumps({"a": {"id": each}}) for each in [*ids, None])).cells["a.id"]
+    assert (column.dtype, column.cast(pl.String).to_list()) == (dtype, [*map(str, ids), None])
+
+
+def test_infinity_in_json_lines(table_of):
+    rows = [{"x": x, "t": "to Infinity"} for x in (1.5, np.inf, -np.inf)]
+    assert table_of("\n".join(map(json.dumps, rows))).cells.to_dicts() == rows
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "right"),
+    [
+        ("dd/MM/yyyy", "01/02/2024", datetime(2024, 2, 1)),
+        ("M/d/yy h:mm a", "1/2/24 3:04 PM", datetime(2024, 1, 2, 15, 4)),
+        ("yyyy-dd-MM'T'HH:mm:ss.SSS", "2024-01-02T03:04:05.600", datetime(2024, 2, 1, 3, 4, 5, 600_000)),
+        ("yyyyMM", "202402", datetime(2024, 2, 1)),
+        ("d MMM yyyy HH Z", "1 Feb 2024 03 +0200", datetime(2024, 2, 1, 1, tzinfo=UTC)),
+        ("HH:mm", "12:30", "12:30"),
+    ],
+)
+def test_arff_dates_follow_the_declared_format(table_of, pattern, cell, right):
+    assert table_of(DATED.format(pattern, cell)).cells["day"].to_list() == [right, None]
+
+
+@pytest.mark.parametrize("head", ["@relation r\n@attribute x real\n@attribute c {+,-}\n@data\n", "x,c\n"])
+def test_a_class_named_minus_is_a_class(table_of, head):
+    table = table_of(head + "1.5,+\n2.5,+\n7,-\n9,?\n")
+    assert prepare_table(table, ColumnOptions(truth="c")).truth.tolist() == [0, 0, 1, -1]
+
+
+def test_a_wrong_guess_of_the_encoding_shows_itself(table_of):
+    data = "возраст,y\n1.5,2\n2.5,7\n".encode("cp1251")
+    assert f"'{table_of(data).cells.columns[0]}'. If that is wrong" in table_of(data).notes[0]
+    assert table_of(data, encoding="cp1251").cells.columns == ["возраст", "y"]

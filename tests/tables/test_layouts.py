@@ -2,9 +2,12 @@
 
 import gzip
 
+import numpy as np
 import pytest
 
 from formicary._core.errors import InputError
+from formicary._files import decoding
+from formicary._files.reading import read_table
 
 BODY = "1.5,20\n2.5,31\n3.25,45\n4.5,27\n"
 CLEAN = "größe,y\n" + BODY
@@ -117,7 +120,8 @@ def test_other_encodings_by_name(read, values_of):
         (CLEAN + "1,234.5,3\n", "Row 6 .* has 3 cells"),
         ("x,y\n1,5,20\n2,5,31\n3,5,4\n", "2 names, but its rows have 3 cells"),
         (CLEAN + '"5,3\n6,4\n7,5\n', "Row 6 .* quotation mark"),
-        ('[{"x": 1}, {"x": 2}]', "JSON"),
+        ("<html><table>", "markup"),
+        ('"x,y\n1,2\n3,"4" 5\n6,7\n', "quotation mark"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "incomplete gzip"),
         (b"PAR1\x15\x04\x15", "Parquet"),
@@ -140,6 +144,16 @@ HEADINGS = {
     "years below": ("id,m,,f,\n,2020,2021,2020,2021", "id|m 2020|m 2021|f 2020|f 2021"),
     "three rows": (",p,,,\n,a,,b,\nid,x,y,x,y", "id|a x|a y|b x|b y"),
     "under a title": ("Report,,,,\nid,p,,q,\n,a,b,a,b", "id|p a|p b|q a|q b"),
+    "bands": (
+        "id,People,,,\n,0 - 17,18 - 39,40 - 64,65+",
+        "id|People 0 - 17|People 18 - 39|People 40 - 64|People 65+",
+    ),
+    "bands alone": ("id,0,1-4,5-9,10-14", "id|0|1-4|5-9|10-14"),
+    "seasons": ("id,2020-21,2021-22,2022-23,2023-24", "id|2020-21|2021-22|2022-23|2023-24"),
+    "dates": (
+        "id,2024-01-31,2024-02-29,2024-03-31,2024-04-30",
+        "id|2024-01-31|2024-02-29|2024-03-31|2024-04-30",
+    ),
     "a title": ("Report,,,,\n,a,a,b,c", "column_1|a|a_2|b|c"),
     "a centred title": (",,Report,,\nid,a,b,c,d", "id|a|b|c|d"),
     "a title and a date": ("Report,,,Date: May,\nid,a,b,c,d", "id|a|b|c|d"),
@@ -184,3 +198,142 @@ def test_tick_boxes_may_repeat_their_headings(table_of):
 def test_a_lone_column_of_texts_has_no_comments(table_of):
     assert table_of("body\nit broke\n# 2 is late again\nwhere is my parcel\nhelp\n").cells.height == 4
     assert table_of("x\n1.5\n# second day\n2.5\n3.5\n").cells.height == 3
+
+
+def test_bands_above_numbers_beside_names(table_of):
+    table = table_of("town,0-17,18-64\nAyr,12,40\nBude,15,38\nCork,11,52\n")
+    assert (table.cells.columns, table.cells.height) == (["town", "0-17", "18-64"], 3)
+
+
+def test_bands_below_bands_are_data(table_of):
+    assert table_of("18-24,0-5,1.5\n25-34,6-9,2.5\n18-24,6-9,4\n35-44,0-5,3\n").cells.height == 4
+
+
+def test_every_row_that_is_left_out_is_told(table_of):
+    table = table_of("x,y\n1.5,2\n,\n\n2.5,3\n# later\nx,y\n3.5,4\n,\n\n\n")
+    assert table.rows.tolist() == [2, 5, 8]
+    assert table.notes == (
+        "Skipped 3 rows of blank cells, first in row 3.",
+        "Skipped 1 row of comments, in row 6.",
+        "Skipped 1 row of repeated headings, in row 7.",
+    )
+    assert table_of(CLEAN + "\n\n").notes == ()
+
+
+@pytest.mark.parametrize("other", ["fine", '5" pipe'])
+def test_empty_records_of_a_lone_column_keep_their_rows(table_of, other):
+    table = table_of(f'body\nlate\n""\n{other}\n""\n')
+    assert (table.cells["body"].to_list(), table.notes) == (["late", "", other, ""], ())
+
+
+TAGS = {
+    "uneven": ["mail;web", "app", "web;app;mail", "mail", "app;web", "web;mail"],
+    "pairs": ["mail;web", "app;mail", "web;app", "mail;app", "app;web", "web;mail"],
+    "commas": ["mail, web", "app", "web, app, mail", "mail", "app, web", "web, mail"],
+    "codes": ["1|3", "2", "1|2|3", "3", "2|3", "1|2"],
+}
+
+
+@pytest.mark.parametrize("form", TAGS)
+def test_a_lone_column_of_tags_is_not_cut(table_of, form):
+    cells = TAGS[form] * 5
+    assert table_of("\n".join(["uses", *cells])).cells.to_dict(as_series=False) == {"uses": cells}
+
+
+def test_baskets_with_no_header_are_one_column(table_of):
+    assert table_of("\n".join(TAGS["commas"] * 5)).cells["column_1"].to_list() == TAGS["commas"] * 5
+
+
+@pytest.mark.parametrize("top", ["Visitors\nsex;area\n", "Visitors\n", "sex;area\n", ""])
+def test_a_table_of_words_is_not_tags(table_of, top):
+    assert table_of(top + "f;north\nm;south\nf;south\nm;north\n" * 5).cells.width == 2
+
+
+SENTENCES = {
+    "one comma each": ["It broke, so I want my money back.", "Where is it, and when will it come?"],
+    "no stops": ["late again, sadly", "we paid 1,200 for 2 chairs", "no, no, and no again", "all was fine"],
+    "quotes": ['"Great" is not the word; it broke.', 'The 5" pipe leaks.', "# 2 is late again.", "Total"],
+    "numbers and no commas": ["I waited 3 days for it.", "It cost me 20 dollars more."],
+    "unspaced": ["我的快递有问题。", "请帮我查一下账单和发票。"],
+}
+
+
+@pytest.mark.parametrize("form", SENTENCES)
+def test_one_text_on_each_line(tmp_path, table_of, form):
+    texts = SENTENCES[form] * 10
+    table = table_of("\n".join(texts))
+    assert table.cells.to_dict(as_series=False) == {"column_1": texts}
+    assert "--header-row 1" in table.notes[0]
+    for name in ("text", "What would you have us do better?") if form != "quotes" else ():
+        (tmp_path / "t.csv").write_text("\n".join([name, *texts]))
+        assert read_table(tmp_path / "t.csv").cells.to_dict(as_series=False) == {name: texts}
+    assert table_of("\n".join(["text", *texts[:3] * 5])).cells.columns == ["text"]
+
+
+def test_a_table_with_spaces_after_its_commas_is_no_prose(table_of):
+    rows = "Ann Lee, New York, It was fine.\nBo van Dam, Cape Town, Too slow for me.\n" * 5
+    assert table_of("full name, city, remark\n" + rows).cells.shape == (10, 3)
+
+
+def ledger(below=None, above=None, outer=None):
+    """Twelve blocks of sales with a rate, and the rows of data among them."""
+    rng, lines, data = np.random.default_rng(0), ["area,shop,sales,returns,rate"], []
+    blocks = [rng.uniform(10, 90, (n, 3)).round(2) for n in (5, 1, 9, 4) * 3]
+    for area, block in enumerate(blocks):
+        sums, means = (",".join(f"{x:.2f}" for x in each) for each in (block.sum(0), block.mean(0)))
+        mixed = f"{sums.rpartition(',')[0]},{means.rpartition(',')[2]}"
+        figures = {"area": area, "sums": sums, "means": means, "mixed": mixed}
+        shops = ["Total Wine" if (area, n) == (2, 3) else f"Shop {n}" for n in range(len(block))]
+        rows = [f"Area {area},{shop},{a},{b},{c}" for shop, (a, b, c) in zip(shops, block, strict=True)]
+        data += rows
+        lines += [each.format(**figures) for each in (above, *rows, below) if each]
+        if outer and area % 4 == 3:
+            lines.append(
+                outer.format(",".join(f"{x:.2f}" for x in np.vstack(blocks[area - 3 : area + 1]).sum(0)))
+            )
+    return "\n".join(lines), data
+
+
+SUBTOTALS = {
+    "excel": {"below": "Area {area} Total,,{sums}"},
+    "with a rate": {"below": ",Subtotal,{mixed}"},
+    "german": {"below": "Zwischensumme,,{sums}"},
+    "chinese": {"below": "小计,,{sums}"},
+    "means": {"below": "Area {area} Average,,{means}"},
+    "no label": {"below": "Area {area},,{sums}"},
+    "two levels": {"below": "Area {area} Total,,{sums}", "outer": "Region total,,{}"},
+    "above": {"above": "Area {area},all,{sums}"},
+}
+
+
+@pytest.mark.parametrize("form", SUBTOTALS)
+def test_subtotals_are_left_out_and_told(table_of, monkeypatch, form):
+    text, data = ledger(**SUBTOTALS[form])
+    for size in (2**22, 700):
+        monkeypatch.setattr(decoding, "BLOCK_BYTES", size)
+        table = table_of(text)
+        assert [",".join(row) for row in table.cells.fill_null("").rows()] == data
+        assert f"Skipped {text.count(chr(10)) - len(data)} rows of subtotals" in table.notes[-1]
+
+
+def test_rows_that_are_only_named_like_subtotals_stay(table_of):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        plans = rng.choice(
+            ["Total Care", "Basic", "Average", ""], rng.integers(5, 200), p=rng.dirichlet([1] * 4)
+        )
+        text = "plan,a,b,c\n" + "".join(f"{p},{','.join(map(str, rng.integers(1, 6, 3)))}\n" for p in plans)
+        assert table_of(text + "Basic,1,1,1").cells.height == len(plans) + 1, seed
+
+
+def test_orange_declares_types_and_roles(read, values_of):
+    rows = "".join(f"{n}.5\t{n % 3}\t{'xy?'[n % 3]}\t{n * n}.25\n" for n in range(9))
+    prepared = read("mass\tgrade\tsort\tlot\ncontinuous\td\tx y\tc\n\t\tclass\tmeta\n" + rows)
+    assert values_of(prepared)["mass"] == [n + 0.5 for n in range(9)]
+    assert (values_of(prepared)["grade"], values_of(prepared)["sort"]) == ([*"012"] * 3, ["x", "y", None] * 3)
+    assert {"mass"} <= {*prepared.encoder.sources} <= {"mass", "grade"}
+    assert "marks it as the class" in prepared.decisions[2].note
+
+
+def test_letters_that_recur_are_not_oranges_types(table_of):
+    assert table_of("cap,stem\n" + "c,s\nm,w\nc,w\nm,s\n" * 5).cells.height == 20

@@ -1,15 +1,19 @@
 """Workbooks, Parquet, arrays and frames give what the same table gives as CSV."""
 
-from datetime import datetime
+from datetime import date, datetime
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from formicary._columns.prepared import ColumnOptions, prepare_table
 from formicary._core.errors import InputError
+from formicary._files.reading import read_table
 from formicary._files.table import ReadOptions
 
 COLUMNS = {
@@ -90,3 +94,53 @@ def test_npy_with_pickled_objects_is_refused(tmp_path):
     np.save(tmp_path / "rows.npy", np.array([{}, {}]))
     with pytest.raises(InputError, match="Python objects"):
         prepare_table(tmp_path / "rows.npy")
+
+
+@pytest.mark.parametrize("long", [2**62 + 1, 2**64 - 1, -(2**62) - 1, 10**30 + 1])
+def test_long_ids_beside_a_gap_are_whole(long):
+    for gap in (None, np.nan, pd.NA):
+        cells = [long, gap, 7]
+        for source in (pd.DataFrame({"v": cells}, dtype=object), {"v": cells}, [[each] for each in cells]):
+            column = read_table(source).cells.to_series()
+            assert (column.dtype.is_numeric(), column.to_list()) == (True, [long, None, 7])
+
+
+def test_sparks_times_may_lie_in_any_year(tmp_path):
+    times = [datetime(9999, 12, 31, 23, 59, 59, 999_999), None, datetime(1, 1, 1)]
+    table = pa.table({"until": times, "all": [times] * 3, "n": [1, 2, 3]})
+    for store_schema in (False, True):
+        pq.write_table(table, tmp_path / "t", use_deprecated_int96_timestamps=True, store_schema=store_schema)
+        assert read_table(tmp_path / "t").cells.to_dict(as_series=False) == table.to_pydict()
+
+
+@pytest.mark.parametrize("dtype", ["date32[pyarrow]", "date64[pyarrow]"])
+def test_arrow_dates_in_pandas(dtype):
+    days = [date(2020, 1, 2), None, date(9999, 12, 31)]
+    column = read_table(pd.DataFrame({"day": pd.Series(days, dtype=dtype)})).cells["day"]
+    assert column.cast(pl.Date).to_list() == days
+
+
+@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz"])
+def test_infinite_dates_are_gaps(kind):
+    table = read_table(duckdb.sql(f"select unnest(['infinity', '2020-01-02', '-infinity'])::{kind} as day"))
+    assert table.cells["day"].is_null().to_list() == [True, False, True]
+    assert "Infinite dates in the column 'day'" in table.notes[0]
+
+
+class Endless:
+    """As an AnnData is: each of its items is another of its kind."""
+
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        raise AssertionError("It was taken apart.")
+
+    def to_df(self):
+        pass
+
+
+@pytest.mark.parametrize("source", [Endless(), [Endless()], {"x": Endless()}])
+def test_what_is_no_table_is_refused_by_its_type(source):
+    with pytest.raises(InputError, match=r"of type Endless\. Give its \.to_df\(\)"):
+        read_table(source)

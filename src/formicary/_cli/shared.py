@@ -13,8 +13,8 @@ from formicary._core.errors import InputError
 from formicary._core.progress import showing_progress
 
 _READING = {
-    "encoding": (str, "NAME", "The text encoding, if not UTF-8, UTF-16 or cp1252."),
-    "sheet": (str, "NAME", "A workbook's sheet, by name or by number from 1."),
+    "encoding": (str, "NAME", "The text encoding, if it is not found rightly."),
+    "sheet": (str, "NAME", "A workbook's sheet, by name or number; or the key of a JSON list."),
     "separator": (str, "CHAR", "What parts the cells: a character, tab or space."),
     "header_row": (int, "N", "The row that names the columns, from 1; or 0 for none."),
     "decimal": (str, "point|comma", "The decimal mark, where it is in doubt."),

@@ -11,7 +11,7 @@ from formicary._columns.features import Column, Decision, Feature, set_aside
 from formicary._columns.identifiers import is_unnamed
 from formicary._columns.kinds import read_feature
 from formicary._columns.kinds.ordinal import Ranked
-from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table
+from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table, with_labels
 from formicary._columns.values import ValueReader
 from formicary._core.errors import InputError
 from formicary._files.table import Table, matching_names, quoted
@@ -56,7 +56,7 @@ def prepare_as(
         X=encoded.X,
         blank=encoded.blank,
         features=features,
-        decisions=tuple(map(decided, fresh.decisions)),
+        decisions=with_labels(map(decided, fresh.decisions), table.labels),
         encoder=encoder,
         notes=tuple(dict.fromkeys([*fresh.notes, *encoded.notes.values(), *drift.notes()])),
         options=options,

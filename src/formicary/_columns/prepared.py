@@ -1,11 +1,12 @@
 """A source read, typed, scaled and filled: all that happens to a table before a method sees it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from formicary._columns.drift import watched
 from formicary._columns.embeddings import Embedding, as_it_stands, is_embedding, sample_of
@@ -22,6 +23,7 @@ from formicary._columns.values import ValueReader, keys_of, whole_array
 from formicary._core.errors import InputError
 from formicary._core.progress import track
 from formicary._files.reading import read_table
+from formicary._files.surveys import bookkeeping
 from formicary._files.table import (
     ReadOptions,
     Table,
@@ -49,6 +51,21 @@ class ColumnOptions:
     embedder: str | None = None
     # An earlier model's ranks for each answer, where the table may no longer show the order.
     ranks: Mapping[str, Mapping[str, float]] | None = None
+
+
+@dataclass(frozen=True)
+class Labelled(Decision):
+    """The decision on a column that the file also has a `label` for, such as a question's wording."""
+
+    label: str
+
+
+def with_labels(decisions: Iterable[Decision], labels: Mapping[str, str]) -> tuple[Decision, ...]:
+    told = {name: label for name, label in labels.items() if label != name}
+    return tuple(
+        Labelled(each.name, each.kind, each.used, each.note, told[each.name]) if each.name in told else each
+        for each in decisions
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,19 +167,38 @@ def _by_column(table: Table, options: ColumnOptions, n_rows: int | None) -> Prep
     learnt = {each.name: watched(each, features[each.name], names) for each in encoder.columns}
     encoder = replace(encoder, columns=tuple(learnt.values()))
     shared = _shared_spreads(encoder, features)
-    decisions = tuple(
+    decided = (
         each
         if isinstance(each := outcomes[name], Decision)
-        else _used(name, each, learnt.get(each.name), each.name in weights, shared)
+        else _used(name, each, learnt.get(each.name), each.name in weights, shared, describing.get(each.name))
         for name in names
     )
+    decisions = with_labels(decided, table.labels)
     values = [features[name].values for name in learnt]
     X, blank = encoder.matrix(values), encoder.blank_rows(values, reader)
-    classes = None if truth is None else reader.levels(truth).codes.astype(np.int64)
+    classes = None if truth is None else _classes(reader, truth)
     if classes is not None and (classes < 0).all():
         raise InputError(f"--truth: the column {quoted(truth)} has no values.")
     notes = (*table.notes, *reader.notes.values())
     return Prepared(table, X, blank, classes, tuple(features.values()), decisions, encoder, notes, options)
+
+
+def _classes(reader: ValueReader, name: str) -> np.ndarray:
+    """The levels of a typed column are no gaps, and nor is "-" beside "+"."""
+    levels = reader.levels(name)
+    is_typed = reader.table.schema[name] in (pl.Categorical, pl.Enum)
+    kept = levels.gaps if is_typed else ["-"] * ("+" in levels.keys)
+    return reader.levels(name, kept=keys_of(kept)).codes.astype(np.int64)
+
+
+def _only_describing(table: Table) -> dict[str, str]:
+    """By column, why the source itself does not offer it for clustering."""
+    names = table.cells.columns
+    first_cell = table.column(names[0])[0] if table.schema[names[0]] == pl.String else None
+    tools = bookkeeping(names, table.labels, first_cell)
+    return {name: f"it is a record that {tool} keeps" for name, tool in tools.items()} | dict(
+        table.describing
+    )
 
 
 def _outcomes(
@@ -171,14 +207,15 @@ def _outcomes(
     truth: str | None,
     weights: dict[str, float],
     n_rows: int | None,
-) -> tuple[Outcomes, set[str]]:
-    """Read or set aside each column. Also return the names of those that are only to describe."""
+) -> tuple[Outcomes, dict[str, str | None]]:
+    """Read or set aside each column. Also return the features that are only to describe, and why if known."""
     table, names = reader.table, reader.table.cells.columns
     kinds = _checked_types(options.types or {}, names)
     orders = _checked_orders(options.orders or {}, names, kinds)
     chosen = {find_column(name, names, "--columns") for name in listed(options.columns)}
     asked = {*chosen, *kinds, *orders, *weights}
     outcomes: Outcomes = dict(_excluded(names, truth, listed(options.ignore), chosen))
+    reasons = {name: why for name, why in _only_describing(table).items() if name not in {*chosen, *weights}}
     for name in track([name for name in names if name not in outcomes], "Reading the columns"):
         if name in orders:
             outcomes[name] = Ordinal.in_order(reader, name, orders[name])
@@ -188,11 +225,34 @@ def _outcomes(
             outcomes[name] = set_aside(name, "id", "it counts the rows")
         elif name not in asked and (name in table.saved_index or named_as_index(name)):
             outcomes[name] = set_aside(name, "id", "it was the index of a data frame")
+        elif name not in asked and name in table.unpacked:
+            outcomes[name] = set_aside(name, "other", "its members have columns of their own")
+        elif name not in asked and name in reasons:
+            outcomes[name] = _for_describing(reader, name, reasons[name])
         else:
             outcomes[name] = read_feature(reader, name, kinds.get(name), name in asked)
     settle_unnamed_ids(reader, outcomes, asked)
     settle_positions(reader, outcomes, kinds)
-    return outcomes, settle_texts(reader, outcomes, kinds, weights, options.embedder)
+    describing = {
+        each.name: reasons[name]
+        for name, each in outcomes.items()
+        if isinstance(each, Feature) and set(each.sources) <= reasons.keys()
+    }
+    # What is set aside for a reason of the source's is never taken up as text.
+    held = {n: outcomes.pop(n) for n in [*reasons, *table.unpacked] if isinstance(outcomes.get(n), Decision)}
+    texts = settle_texts(reader, outcomes, kinds, weights | dict.fromkeys(describing, 0.0), options.embedder)
+    return outcomes | held, dict.fromkeys(texts) | describing
+
+
+def _for_describing(reader: ValueReader, name: str, reason: str) -> Feature | Decision:
+    """A column that will not count is no cause to stop, or to warn."""
+    notes = dict(reader.notes)
+    try:
+        return read_feature(reader, name, None, False)
+    except InputError:
+        return set_aside(name, "other", reason)
+    finally:
+        reader.notes = notes
 
 
 def _checked_orders(
@@ -256,6 +316,11 @@ def _nothing_usable(table: Table, outcomes: list[Feature | Decision], options: C
     if table.cells.height == 1:
         return InputError(f"There is only one row of data in {table.name}, and clustering needs more.")
     if weightless := [each.name for each in outcomes if isinstance(each, Feature)]:
+        if not options.weights:
+            return InputError(
+                f"The only usable columns in {table.name} are {some(weightless)}, which it does not offer as "
+                "answers or features. To cluster on them all the same, name them with --columns."
+            )
         return InputError(
             f"--weight leaves nothing to cluster: every usable column has weight 0 ({some(weightless)})."
         )
@@ -278,12 +343,19 @@ def _shared_spreads(encoder: Encoder, features: Mapping[str, Feature]) -> set[fl
 
 
 def _used(
-    name: str, feature: Feature, column: Column | None, weight_given: bool, shared: set[float]
+    name: str,
+    feature: Feature,
+    column: Column | None,
+    weight_given: bool,
+    shared: set[float],
+    why: str | None,
 ) -> Decision:
     remarks = list(feature.remarks)
     if column is None:
         reason = (
-            ", as the vectors make the clusters"
+            f", as {why}"
+            if why
+            else ", as the vectors make the clusters"
             if feature.kind == "text"
             else ", as it adds no groups to the other columns"
         )

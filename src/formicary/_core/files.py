@@ -17,7 +17,10 @@ Identity = os.stat_result | Address | None
 
 
 class Drafts:
-    """Call it with a target, and write the draft at once: a local path with the same suffix."""
+    """Call it with a target, and write the draft at once: a local path with the same suffix.
+
+    A draft that is to replace a file is private until it is whole, and then gets that file's permissions.
+    """
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
@@ -33,6 +36,8 @@ class Drafts:
             target.parent.mkdir(parents=True, exist_ok=True)
             draft = target.with_name(f".{target.stem[:60]}.{secrets.token_hex(4)}.partial{target.suffix}")
             self._cleanup.callback(draft.unlink, missing_ok=True)
+            if target.is_file():
+                draft.touch(0o600, exist_ok=False)
         self._paths[target] = draft
         return draft
 
@@ -54,10 +59,15 @@ class Drafts:
                     shutil.copyfileobj(file, self.sink(target))
             else:
                 synced(draft)
+                if target.is_file():
+                    _copy_access(target, draft)
         for upload in self._uploads:
-            upload.finish()
+            with upload.target.storage("write", OSError):
+                upload.file.close()
         for upload in self._uploads:
-            upload.commit()
+            with upload.target.storage("write", OSError):
+                upload.file.commit()
+            upload.file.mpu = None  # Nothing is left to discard.
         for target, draft in self._paths.items():
             if isinstance(target, Path):
                 self.in_hand = target
@@ -77,6 +87,19 @@ def written_together() -> Iterator[Drafts]:
             if drafts.in_hand is None or not is_ours:
                 raise
             raise naming(error, drafts.in_hand) from error
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Copy the owner, the mode and any access list. What the old group might do, no other group may."""
+    was, now = old.stat(), new.stat()
+    for owner in ((-1, was.st_gid), (was.st_uid, -1)) if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(new, *owner)
+    with suppress(PermissionError):  # Some file systems have no modes.
+        shutil.copystat(old, new)
+        os.utime(new, ns=(now.st_atime_ns, now.st_mtime_ns))
+        if new.stat().st_gid != was.st_gid:
+            new.chmod(was.st_mode & 0o707)
 
 
 def synced(path: Path) -> None:

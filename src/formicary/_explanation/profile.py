@@ -1,6 +1,7 @@
 """Every column by every cluster, in the table's own units."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,10 +36,14 @@ class Line(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """`clusters` are the labels in order, with -1 first if there are outliers."""
+    """`clusters` are the labels in order, with -1 first if there are outliers.
+
+    `wording` has what the file calls a column in full, by its name.
+    """
 
     clusters: list[int]
     lines: list[Line]
+    wording: Mapping[str, str] = MappingProxyType({})
 
     def frame(self, names: Mapping[int, str], sizes: np.ndarray) -> pl.DataFrame:
         """Lay it out under two lines of sizes, with the outliers last. `sizes` go by label, -1 included."""
@@ -51,7 +56,9 @@ class Profile(NamedTuple):
         schema |= dict.fromkeys(["overall", *headings], figures)
         columns = dict(zip(schema, zip(*rows, strict=True), strict=True))
         order = sorted(schema, key=lambda name: name == "outliers")
-        return pl.DataFrame([pl.Series(name, columns[name], schema[name], strict=False) for name in order])
+        frame = pl.DataFrame([pl.Series(name, columns[name], schema[name], strict=False) for name in order])
+        labels = pl.Series("label", [self.wording.get(name) for name in columns["column"]], pl.String)
+        return frame.insert_column(1, labels) if labels.count() else frame
 
 
 def profile(

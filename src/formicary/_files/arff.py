@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,19 +15,24 @@ from formicary._files.decoding import Text
 from formicary._files.table import Table, counted, distinct_names, quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"{_QUOTED}|[^\s,](?:[^,\t]*[^\s,])?")
 _INDEXED_VALUE = re.compile(rf"(\d+)\s+({_VALUE.pattern})")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=[^\s'\"])%)*")
 _WEIGHT = re.compile(r",\s*\{[\d.\s]+\}$")
+# Java's letters for the parts of a date. A run of one letter that is not here counts as that letter alone.
+_DATE_PARTS = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"}
+_DATE_PARTS |= {"H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f"}
+_DATE_PARTS |= {"EEEE": "%A", "E": "%a", "Z": "%z", "X": "%z"}
 
 
 class _Attribute(NamedTuple):
-    """`omitted` is its value in a sparse row that does not name it."""
+    """`omitted` is its value in a sparse row that does not name it. `dates` is a format for `strptime`."""
 
     name: str
     kind: str
     omitted: str | None
+    dates: str | None = None
 
 
 def is_arff(start: str) -> bool:
@@ -34,7 +40,7 @@ def is_arff(start: str) -> bool:
 
 
 def arff_batches(text: Text) -> Iterator[Table]:
-    """Yield nominal attributes as categories, and the others as the text that was written."""
+    """Yield nominal attributes as categories, dates in a declared format as dates, and the rest as text."""
     attributes = _attributes(lines := _lines(text), text.name)
     limits.check_columns(len(attributes), text.name)
     if text.whole and text.n_lines * len(attributes) > limits.MAX_CELLS:
@@ -50,7 +56,10 @@ def arff_batches(text: Text) -> Iterator[Table]:
     while True:
         rows = [_row(line, attributes, f"Row {number} of {text.name}") for number, line in batch]
         cells = pl.DataFrame(list(zip(*rows, strict=True)) or None, schema=schema, orient="col")
-        yield Table(text.name, cells, np.array([number for number, _ in batch], dtype=int), ",", numeric)
+        numbers = np.array([number for number, _ in batch], dtype=int)
+        dated = [(name, each.dates) for name, each in zip(names, attributes, strict=True) if each.dates]
+        cells = cells.with_columns(_dates(cells[name], form, numbers, text.name) for name, form in dated)
+        yield Table(text.name, cells, numbers, ",", numeric)
         if not (batch := list(islice(lines, step))):
             return
 
@@ -79,13 +88,41 @@ def _attributes(lines: Iterator[tuple[int, str]], name: str) -> list[_Attribute]
         elif kind.lower() in ("numeric", "real", "integer"):
             attributes.append(_Attribute(label, "numeric", "0"))
         elif kind.lower() in ("string", "date"):
-            attributes.append(_Attribute(label, "text", None))
+            declared = found[3].strip() if found and kind.lower() == "date" else ""
+            attributes.append(_Attribute(label, "text", None, _date_format(declared and _unquoted(declared))))
         else:
             raise InputError(
                 f"Row {number} of {name}, {quoted(line)}, is not an ARFF attribute that can be read: "
                 "numeric, nominal, string or date."
             )
     raise InputError(f"{name} begins as an ARFF file, but lacks its @attribute lines or its @data line.")
+
+
+def _date_format(pattern: str | None) -> str | None:
+    """Translate Java's pattern. None leaves the cells as text: it is no whole date, or has a rare part."""
+    form = ""
+    for found in re.finditer(r"'([^']*)'|([a-zA-Z])\2*|.", pattern or ""):
+        if not found[2]:
+            form += (found[1] or found[0][0]).replace("%", "%%")
+        elif part := _DATE_PARTS.get(found[0]) or _DATE_PARTS.get(found[2]):
+            form += part
+        else:
+            return None
+    return form if re.search("%[yY]", form) and re.search("%[mbBj]", form) else None
+
+
+def _dates(cells: pl.Series, form: str, rows: np.ndarray, name: str) -> pl.Series:
+    moments = []
+    for row, cell in zip(rows, cells, strict=True):
+        try:
+            moments.append(cell and datetime.strptime(cell, form))
+        except (ValueError, re.error) as error:
+            raise InputError(
+                f"Row {row} of {name} has {quoted(cell)} for {quoted(cells.name)}, which is not a date in "
+                "the format that the ARFF header declares."
+            ) from error
+    zone = "UTC" if "%z" in form else None
+    return pl.Series(cells.name, [each or None for each in moments], pl.Datetime("us", zone))
 
 
 def _row(line: str, attributes: list[_Attribute], place: str) -> list[str | None]:

@@ -1,7 +1,9 @@
 """From bytes to blocks of whole lines, in constant memory."""
 
 import io
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Self
 
@@ -10,8 +12,11 @@ import numpy as np
 
 from formicary._core.errors import InputError
 from formicary._files import limits
+from formicary._files.table import quoted
 
 BLOCK_BYTES = 2**22
+# With cp1251 or another Windows page among them, Western files that have few accents are misread.
+_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "big5", "cp932", "cp949")
 
 
 @dataclass(frozen=True)
@@ -23,39 +28,61 @@ class Text:
     encoding: str
     n_lines: int
     whole: bool
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, stream: IO[bytes], name: str, encoding: str | None, whole: bool) -> Self:
-        """Measure the file. ASCII text shows no encoding, so the first other block is the sample."""
+        """Measure the file. ASCII and figures show no encoding, so the sample is another block's words."""
         sample, n_lines = b"", 0
         while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
             n_lines += occurrences(block, "\n") or occurrences(block, "\r")
             if not sample and (not block.isascii() or b"\0" in block):
-                sample = block
+                sample = block if b"\0" in block else _words(block)
             if whole:
                 limits.check_text_bytes(stream.tell(), name)
-        candidates = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
         found = (
             encoding
-            or chardet.detect(sample, include_encodings=candidates, max_bytes=2 * BLOCK_BYTES)["encoding"]
+            or chardet.detect(sample, include_encodings=_CANDIDATES, max_bytes=2 * BLOCK_BYTES)["encoding"]
         )
         if found is None:
-            raise _undecodable(name, "UTF-8, UTF-16 or cp1252")
-        return cls(stream, name, found, n_lines, whole)
+            raise _undecodable(name, "any of the usual encodings")
+        notes = () if encoding or found.lower().startswith("utf") else (_guessed(name, found, sample),)
+        return cls(stream, name, found, n_lines, whole, notes)
+
+    def start(self) -> str:
+        """Return the first few megabytes, which tell the format."""
+        with self._reader() as reader:
+            return (reader.read(BLOCK_BYTES) + reader.readline(limits.MAX_ROW_LENGTH)).lstrip("\ufeff")
+
+    def read(self, length: int) -> str:
+        """Return the text up to this length, however long its lines are."""
+        with self._reader() as reader:
+            return reader.read(length).lstrip("\ufeff").rstrip("\x1a\0")
 
     def blocks(self) -> Iterator[str]:
-        """Yield the text from its start, in blocks that each end a line with a line feed."""
+        """Yield the text from its start, in blocks that each end a line. Blank lines at its end are none."""
+        with self._reader() as reader:
+            blank = ""
+            while block := reader.read(BLOCK_BYTES):
+                rest = reader.readline(limits.MAX_ROW_LENGTH)
+                limits.check_line(len(block) - block.rfind("\n") + len(rest), self.name)
+                if block := (block + rest).lstrip("\ufeff").rstrip("\x1a\0"):
+                    block, blank = blank + block + "\n" * (block[-1] != "\n"), ""
+                    if block.endswith("\n\n") or block == "\n":
+                        end = len(block.rstrip("\n"))
+                        block, blank = block[: end and end + 1], block[end and end + 1 :]
+                    if block:
+                        yield block
+
+    @contextmanager
+    def _reader(self) -> Iterator[IO[str]]:
         self.stream.seek(0)
         try:
             reader = io.TextIOWrapper(self.stream, self.encoding)
         except (LookupError, ValueError) as error:
             raise InputError(f"--encoding: there is no text encoding named {self.encoding!r}.") from error
         try:
-            while block := reader.read(BLOCK_BYTES):
-                rest = reader.readline(limits.MAX_ROW_LENGTH)
-                limits.check_line(len(block) - block.rfind("\n") + len(rest), self.name)
-                if block := (block + rest).lstrip("\ufeff").rstrip("\x1a\0"):
-                    yield block if block.endswith("\n") else block + "\n"
+            yield reader
         except UnicodeError as error:
             raise _undecodable(self.name, self.encoding) from error
         finally:
@@ -68,6 +95,19 @@ def occurrences(data: bytes, character: str) -> int:
     if len(mark := character.encode()) > 1:
         return data.count(mark)
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == mark[0]))
+
+
+def _words(block: bytes) -> bytes:
+    cells = dict.fromkeys(block.replace(b",", b" ").replace(b";", b" ").split())
+    return b" ".join(cell for cell in cells if cell.strip(b'0123456789.-"'))
+
+
+def _guessed(name: str, encoding: str, sample: bytes) -> str:
+    """No guess is always right, so show the user a word by which to judge it."""
+    word = re.search(r"\w{0,20}[^\0-\x7f]+\w*", sample.decode(encoding, "replace"))
+    shown = f", in which it has {quoted(word[0])}" if word else ""
+    advice = "If that is wrong, give another --encoding, such as cp1251."
+    return f"{name} was read in the encoding {encoding}{shown}. {advice}"
 
 
 def _undecodable(name: str, encoding: str) -> InputError:

@@ -9,7 +9,7 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from formicary._core.errors import InputError
 from formicary._files import limits
 from formicary._files.decoding import Text, occurrences
 from formicary._files.layout import HEAD_ROWS, Layout, find_layout, looks_like_value
+from formicary._files.lone_column import line_batches
 from formicary._files.rows import laid_out
 from formicary._files.separators import find_separator, lines_of, named_separator, split_lines
 from formicary._files.table import ReadOptions, Table, counted
@@ -29,7 +30,11 @@ def delimited_batches(text: Text, options: ReadOptions) -> Iterator[Table]:
     start = "".join(islice(text.blocks(), 2))
     if not start or start.isspace():
         raise InputError(f"{text.name} is empty.")
-    separator = named_separator(options.separator) if options.separator else find_separator(start)
+    separator = named_separator(options.separator) if options.separator else find_separator(start, text.name)
+    if separator is None and not options.header_row:
+        yield from line_batches(text, is_asked=options.header_row == 0)
+        return
+    separator = separator or "\t"
     layout, n_above = _layout_of(start, separator, options.header_row, text.name)
     del start
     if text.whole:
@@ -71,8 +76,9 @@ def _layout_of(text: str, separator: str, header_row: int | None, name: str) -> 
         layout = _with_spaced_names(layout, head[layout.start :], lines, name)
     if layout.header is not None and len(layout.header) < layout.width:
         layout = _with_row_names(layout, head[layout.start :], separator, name)
-    if any(cell.count("\n") > 5 for row in head[: layout.start] for cell in row):
-        raise _unclosed(1, name)
+    for row, (first, last) in enumerate(pairwise(lines_before[: layout.start + 1]), 1):
+        if last - first > 1:
+            _check_quoting(list(islice(lines_of(text), first, last)), separator, row, name)
     return layout, lines_before[layout.start]
 
 
@@ -192,12 +198,12 @@ def _unclosed(row: int, name: str) -> InputError:
 
 def _evened(rows: list[list[str]], width: int, first: int, name: str) -> tuple[pl.DataFrame, list[str]]:
     """Bring the rows to one width. Also return a note on the first row that was short."""
-    notes: list[str] = []
+    notes, are_empty_records = list[str](), [row == [""] for row in rows] if width == 1 else None
     for number, row in enumerate(rows, first):
         if len(row) == width:
             continue
         if row and row[0].startswith("# "):
-            row.clear()
+            del row[1:]
         if any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"Row {number} of {name} has {len(row)} cells, but the table has {counted(width, 'column')}. "
@@ -211,7 +217,10 @@ def _evened(rows: list[list[str]], width: int, first: int, name: str) -> tuple[p
             )
         row[:] = (row + [""] * width)[:width]
     cells = pl.DataFrame(list(zip(*rows, strict=True)) or None, schema=_schema(width), orient="col")
-    return cells.select(pl.all().replace("", None)), notes
+    cells = cells.select(pl.all().replace("", None))
+    if are_empty_records:
+        cells = cells.to_series().set(pl.Series(are_empty_records), "").to_frame()
+    return cells, notes
 
 
 def _has_short_rows(block: str) -> bool:

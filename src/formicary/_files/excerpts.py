@@ -3,7 +3,6 @@
 So one reader serves both, and a table has the same types and values wherever it lies.
 """
 
-import errno
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -44,8 +43,8 @@ def excerpt(place: Place, rows: range = range(0), columns: Collection[str] = ())
 
 def _fetch_footer(address: Address, file: IO[bytes]) -> None:
     """A file ends with its footer, the footer's length in four bytes, and the magic word."""
-    if (size := address.size()) is None:
-        raise FileNotFoundError(errno.ENOENT, "No such object", str(address))
+    with address.storage() as s3:
+        size = s3.size(str(address))
     tail = address.read(max(0, size - _USUAL_FOOTER), size)
     if tail.endswith(_MAGIC) and len(tail) < (length := int.from_bytes(tail[-8:-4], "little") + 8) <= size:
         tail = address.read(size - length, size)

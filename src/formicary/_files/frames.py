@@ -1,6 +1,9 @@
 """Tables that are typed already: data frames, Python's own containers, and NumPy's arrays and files."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
@@ -78,10 +81,25 @@ def frame_table(data: Any, name: str = "the table", first_row: int = 1) -> Table
     cells = pl.DataFrame(
         [without_extension(column).alias(new) for column, new in zip(columns, names, strict=True)]
     )
-    return Table(name, cells, np.arange(first_row, first_row + cells.height))
+    ended = {each.name: finite for each in cells if (finite := _without_infinity(each)) is not each}
+    notes = tuple(f"Infinite dates in the column {quoted(each)} count as gaps." for each in ended)
+    return Table(
+        name, cells.with_columns(**ended), np.arange(first_row, first_row + cells.height), notes=notes
+    )
+
+
+def _without_infinity(column: pl.Series) -> pl.Series:
+    """Databases store "infinity" as the largest integer that a date or a time can hold."""
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return column
+    largest = 2**31 - 1 if column.dtype == pl.Date else 2**63 - 1
+    endless = (~column.alias("").to_physical().is_between(1 - largest, largest - 1)).arg_true()
+    return column.clone().scatter(endless, None) if len(endless) else column
 
 
 def _columns_of(data: Any, name: str) -> tuple[list[Any], list[pl.Series]]:
+    if hasattr(type(data), "data_vars"):  # xarray's Dataset passes for a mapping of columns.
+        raise _no_table(data, name)
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if hasattr(type(data), "to_frame"):
@@ -150,8 +168,10 @@ def _given_column(cells: Any) -> Any:
     if isinstance(cells, np.ma.MaskedArray) or (isinstance(cells, np.ndarray) and cells.dtype == object):
         return _from_numpy(cells)
     if not isinstance(cells, list | tuple):
+        _check_items([cells], "the table")
         return cells
-    if not {Decimal, *_SEQUENCES}.isdisjoint(kinds := set(map(type, cells))):
+    kinds = set(map(type, cells))
+    if not {Decimal, dict, *_SEQUENCES}.isdisjoint(kinds) or (int in kinds and _has_long_integers(cells)):
         return _from_objects(list(cells))
     return _with_plain_gaps(cells) if len(kinds) > 1 else cells
 
@@ -168,7 +188,14 @@ def _from_array(data: Any, name: str) -> tuple[list[Any], list[pl.Series]]:
     if hasattr(data, "tocsr"):
         raise InputError("A sparse matrix is not a table. Give it to AntClustering, which keeps it sparse.")
     if isinstance(data, list | tuple):
+        _check_items(data[:1], name)
         data = [row.tolist() if isinstance(row, np.ma.MaskedArray) else row for row in data]
+    elif not (hasattr(type(data), "__array__") or isinstance(data, Sequence)):
+        raise _no_table(data, name)
+    elif len(shape := getattr(data, "shape", ())) > 2:  # It may be far too large to load.
+        raise InputError(
+            f"Expected rows and columns, but {name} is a {type(data).__name__} of shape {shape}."
+        )
     array = (
         data
         if np.ma.isMaskedArray(data)
@@ -177,13 +204,27 @@ def _from_array(data: Any, name: str) -> tuple[list[Any], list[pl.Series]]:
     if array.dtype.names and array.ndim == 1:
         return list(array.dtype.names), [_from_numpy(array[field]) for field in array.dtype.names]
     if array.ndim not in (1, 2):
-        raise InputError(
-            f"Expected a path, a data frame or an array of rows and columns, but {name} is "
-            + (f"an array of shape {array.shape}." if array.ndim else f"of type {type(data).__name__}.")
-        )
+        raise InputError(f"Expected rows and columns, but {name} is an array of shape {array.shape}.")
     array = array[:, None] if array.ndim == 1 else array
     limits.check_columns(array.shape[1], name)
     return [None] * array.shape[1], [_from_numpy(column) for column in array.T]
+
+
+def _check_items(items: Iterable[Any], name: str) -> None:
+    """NumPy and polars would take apart whatever has items, and their items in turn, perhaps without end."""
+    for item in items:
+        has_items = hasattr(type(item), "__getitem__") and not isinstance(item, Sequence | Mapping)
+        if has_items and not any(hasattr(item, way) for way in ("__array__", "__arrow_c_stream__")):
+            raise _no_table(item, f"an item of {name}")
+
+
+def _no_table(data: Any, name: str) -> InputError:
+    ways = (way for way in ("to_df", "to_dataframe", "to_pandas", "toPandas") if hasattr(type(data), way))
+    advice = f" Give its .{way}()." if (way := next(ways, None)) else ""
+    return InputError(
+        f"Expected a path, a data frame or an array of rows and columns, but {name} is of type "
+        f"{type(data).__name__}.{advice}"
+    )
 
 
 def _from_numpy(values: np.ndarray) -> pl.Series:
@@ -207,20 +248,45 @@ def _from_numpy(values: np.ndarray) -> pl.Series:
 
 
 def _from_objects(cells: list[Any]) -> pl.Series:
-    """Return floats and decimals as numbers, sequences as lists, and anything else as text."""
+    """Return numbers as numbers with all their digits, sequences as lists, and anything else as text."""
     if all(cell is None or isinstance(cell, float) for cell in cells):
         return pl.Series(cells, dtype=pl.Float64)
-    if not {Decimal, *_SEQUENCES}.isdisjoint(map(type, cells)):
+    if not {Decimal, dict, *_SEQUENCES}.isdisjoint(map(type, cells)) or _has_long_integers(cells):
         cells = _with_plain_gaps(cells)
         present = [cell for cell in cells if cell is not None]
-        if all(isinstance(cell, Decimal | float) or type(cell) is int for cell in present):
+        if all(map(_is_integer, present)):
+            for dtype, low, high in ((pl.Int64, -(2**63), 2**63), (pl.UInt64, 0, 2**64)):
+                if low <= min(present, default=0) and max(present, default=0) < high:
+                    return pl.Series([None if cell is None else int(cell) for cell in cells], dtype=dtype)
+        if all(isinstance(cell, Decimal | float) or _is_integer(cell) for cell in present):
             return _from_decimals([None if cell is None else Decimal(str(cell)) for cell in cells])
         if (
             all(isinstance(cell, _SEQUENCES) for cell in present)
             and (lists := _from_lists(cells)) is not None
         ):
             return lists
-    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    return pl.Series([None if cell is None else _as_text(cell) for cell in cells], dtype=pl.String)
+
+
+def _as_text(cell: Any) -> str:
+    """A dictionary is written as JSON, from which its members can be read."""
+    if isinstance(cell, dict):
+        with suppress(TypeError, ValueError):
+            return json.dumps(cell, ensure_ascii=False, default=_as_json)
+    return str(cell)
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def _is_integer(cell: Any) -> bool:
+    return type(cell) is int or isinstance(cell, np.integer)
+
+
+def _has_long_integers(cells: Iterable[Any]) -> bool:
+    """Whether any is too long for a float to hold."""
+    return any(abs(int(cell)) > 2**53 for cell in cells if _is_integer(cell))
 
 
 def _from_decimals(cells: list[Decimal | None]) -> pl.Series:
@@ -267,7 +333,13 @@ def _from_categorical(categorical: Any) -> pl.Series:
 
 def _from_pandas(column: Any) -> pl.Series:
     """Convert through NumPy, since Arrow refuses a column of mixed objects."""
-    column = column.infer_objects()
+    if hasattr(column.dtype, "pyarrow_dtype") and re.match(r"date|struct", column.dtype.name):
+        import pyarrow as pa
+
+        return arrow_columns(pa.table({"cells": pa.array(column)}))[0]
+    inferred = column.infer_objects()
+    if not (column.dtype == object and inferred.dtype.kind == "f" and _has_long_integers(column)):
+        column = inferred
     kind, gaps = column.dtype.kind, np.flatnonzero(np.asarray(column.isna()))
     if column.dtype.name == "category":
         return _from_categorical(column.array)

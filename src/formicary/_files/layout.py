@@ -11,7 +11,15 @@ import numpy as np
 
 from formicary._core.errors import InputError
 from formicary._files.cells import GAPS_AMONG_VALUES
-from formicary._files.headings import completes, groups, joined_names
+from formicary._files.headings import (
+    completes,
+    groups,
+    is_orange,
+    joined_names,
+    orange_categories,
+    orange_roles,
+    qualtrics_rows,
+)
 from formicary._files.table import quoted
 
 HEAD_ROWS = 300
@@ -31,17 +39,28 @@ _UNIT = re.compile(
 
 
 class Layout(NamedTuple):
-    """The header's cells (None if there is no header), and how many rows come before the data."""
+    """The header's cells (None if there is no header), and how many rows come before the data.
+
+    By each column's place, further headings may give its label, say that it holds `categories`, or say why it
+    is only `describing`.
+    """
 
     header: Row | None
     start: int
     width: int
     notes: tuple[str, ...]
+    labels: Row = ()
+    categories: frozenset[int] = frozenset()
+    describing: tuple[tuple[int, str], ...] = ()
+
+
+class _Heading(str):
+    """A cell such as 0 - 17 or 2024-01, which is no value where it stands above plain numbers."""
 
 
 def looks_like_value(cell: str) -> bool:
     """Whether a cell is a number or a date, in any of their spellings."""
-    return len(cell) < 64 and _VALUE.fullmatch(cell.strip()) is not None
+    return len(cell) < 64 and type(cell) is not _Heading and _VALUE.fullmatch(cell.strip()) is not None
 
 
 def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layout:
@@ -52,9 +71,12 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
         raise InputError(f"{name} is empty.")
     if header_row is not None and header_row > len(head):
         raise InputError(f"--header-row is {header_row}, but {name} has no such row.")
+    if header_row in (None, 1) and (declared := _declared(head)):
+        return declared
     body = filled[len(filled) // 2 :]
     numeric = _numeric_columns(body)
     width = Counter(map(len, body)).most_common(1)[0][0]
+    head = _with_bands(head, body, numeric)
     if header_row is None:
         position, has_header = _find_header(head, body, numeric)
     else:
@@ -87,11 +109,39 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
             f"Row {position + 1} was taken as the header, though it holds numbers. "
             "If there is no header, give --header-row 0."
         )
+    labels: Row = ()
     while start < len(head) - 1 and _is_second_header(head[start], head[start + 1 :], numeric):
+        labels = labels or (() if _holds_units(head[start]) else head[start])
         start += 1
-        notes.append(f"Row {start} holds units or more headings, and was skipped.")
+        notes.append(f"Row {start} holds units or more headings, and was not read as data.")
     header = [re.sub(r"^# +", "", cell) for cell in header[:1]] + list(header[1:])
-    return Layout(header, start, max(width, len(header)), tuple(notes))
+    return Layout(header, start, max(width, len(header)), tuple(notes), labels)
+
+
+def _declared(head: Sequence[Row]) -> Layout | None:
+    """Return the layout of a tool that always writes the same rows of headings."""
+    if n_rows := qualtrics_rows(head):
+        has_wording = "ImportId" not in head[1][0]
+        return Layout(head[0], n_rows, len(head[0]), (), head[1] if has_wording else ())
+    if is_orange(head):
+        roles = tuple(orange_roles(head[2]).items())
+        return Layout(head[0], 3, len(head[0]), (), (), orange_categories(head[1]), roles)
+    return None
+
+
+def _with_bands(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -> list[Row]:
+    """Mark the rows in which most cells above plain numbers are bands, periods or dates."""
+    plain = [c for c in numeric if 10 * sum(c < len(row) and _is_span(row[c]) for row in body) < len(body)]
+    marked = list(head)
+    for place, row in enumerate(head[:20]):
+        spans = [_is_span(cell) for cell in _cells_in(row, plain)]
+        if any(spans) and 2 * sum(spans) >= len(spans) and (sum(spans) > 1 or place == 0 or not row[0]):
+            marked[place] = list(map(_Heading, row))
+    return marked
+
+
+def _is_span(cell: str) -> bool:
+    return re.search(r"\d ?[-\u2013/] ?[$€£]?\d|\d:\d\d|\d\+$", cell) is not None
 
 
 def is_gap(cell: str) -> bool:

@@ -8,6 +8,9 @@ MAX_ROW_LENGTH = 32_000_000
 MAX_CELLS = 250_000_000
 MAX_TEXT_BYTES = 4_000_000_000
 MAX_WORKBOOK_BYTES = 1_000_000_000
+# As Python's objects, a JSON document takes up to ten times its size.
+MAX_JSON_LENGTH = 500_000_000
+MAX_NESTING = 20
 MAX_MODEL_BYTES = 2_000_000_000
 
 # What is read at a time, where a file need not be held whole.
@@ -35,9 +38,21 @@ def check_text_bytes(count: int, name: str) -> None:
         raise InputError(f"{name} holds more than the limit of {limit} of text, unpacked. {_SAMPLE_IT}")
 
 
+def check_unpacked_bytes(count: int, name: str) -> None:
+    if count > MAX_TEXT_BYTES:
+        raise InputError(f"{name} unpacks to more than the limit of {MAX_TEXT_BYTES / 1e9:g} GB. Unpack it.")
+
+
 def check_line(length: int, name: str) -> None:
     if length > MAX_ROW_LENGTH:
         raise InputError(f"{name} has a line longer than the limit of {MAX_ROW_LENGTH:,} characters.")
+
+
+def too_deep(place: str) -> InputError:
+    return InputError(
+        f"{place} is nested deeper than the limit of {MAX_NESTING} levels. Save only the members that you "
+        "need, as flat records."
+    )
 
 
 def cell_too_long(row: int, name: str) -> InputError:

@@ -1,6 +1,7 @@
 """The bytes inside a gzip, bzip2, xz or zip file."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import re
@@ -32,6 +33,8 @@ def unpacked(file: IO[bytes], start: bytes, name: str) -> Iterator[IO[bytes]]:
         with formats[kind][1](file) as stream:
             yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
         raise InputError(f"{name} is a damaged or incomplete {kind} file.") from error
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import pyarrow as pa
@@ -28,6 +29,8 @@ def scan_parquet(path: Path) -> pl.LazyFrame:
             return scan
         stored = file.schema_arrow
         held = pa.schema([field.with_type(held_type(field.type)) for field in stored])
+        if any(file.schema.column(leaf).physical_type == "INT96" for leaf in range(len(file.schema))):
+            scan = _with_far_times(path, scan, opened)
         if held != stored:
             import pyarrow.dataset
 
@@ -41,6 +44,14 @@ def scan_parquet(path: Path) -> pl.LazyFrame:
                 levels = enum_of(batch.column(0) for batch in file.iter_batches(columns=[field.name]))
                 mends.append(pl.nth(place).cast(pl.String).cast(levels))
     return scan.with_columns(mends)
+
+
+def _with_far_times(path: Path, scan: pl.LazyFrame, opened: IO[bytes]) -> pl.LazyFrame:
+    """Read Spark's INT96 times in microseconds, as it holds them. Nanoseconds end in the year 2262."""
+    fine, coarse = (pq.ParquetFile(opened, coerce_int96_timestamp_unit=u).schema_arrow for u in ("ns", "us"))
+    times = pa.schema([new for old, new in zip(fine, coarse, strict=True) if old != new])
+    schema = scan.collect_schema() | pl.DataFrame(times.empty_table()).schema
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False, schema=schema)
 
 
 def saved_index(path: Path) -> frozenset[str]:

@@ -5,11 +5,13 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy as shallow_copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from formicary._core.buckets import Address
 from formicary._core.errors import InputError
@@ -20,11 +22,23 @@ from formicary._files import limits
 from formicary._files.arff import arff_batches, is_arff
 from formicary._files.decoding import Text
 from formicary._files.delimited import delimited_batches
-from formicary._files.frames import ArrayTable, frame_table, npy_batches
+from formicary._files.frames import frame_table, npy_batches
+from formicary._files.json_documents import is_json, read_json_document
 from formicary._files.json_lines import is_json_lines, json_batches
+from formicary._files.nested import with_members
 from formicary._files.packed import unpacked
 from formicary._files.rows import joined
+from formicary._files.sparse import SparseTable, is_libsvm, is_matrix_market, sparse_batches
+from formicary._files.statistics import STATISTICS_FORMATS, read_statistics_file
 from formicary._files.table import ReadOptions, Table
+
+_START_BYTES = 512
+_MAGIC = {
+    "workbook": rb"\xd0\xcf\x11\xe0|PK\x03\x04",
+    "Parquet": rb"PAR1.{0,3}[\0-\x08\x0e-\x1f\x7f-\xa0]",
+    "Arrow": rb"ARROW1\0\0|\xff{4}",
+    "NumPy": rb"\x93NUMPY",
+} | {kind: each.magic for kind, each in STATISTICS_FORMATS.items()}
 
 
 def read_table(source: Any, options: ReadOptions | None = None) -> Table:
@@ -32,16 +46,17 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
     batches, cells = [], 0
     for batch in read_batches(source, options or ReadOptions(), whole=True):
         cells += len(batch.rows) * len(batch.schema)
-        limits.check_cells(cells, batch.name)
+        if not isinstance(batch, SparseTable):
+            limits.check_cells(cells, batch.name)
         batches.append(batch)
     table = joined(batches)
     if not cells:
         raise InputError(f"There are no rows of data in {table.name}.")
     if not is_place(source):
         return table
-    if isinstance(table, ArrayTable):
-        return ArrayTable.of(table.name, table.array, table.rows, as_given(source))
-    return replace(table, path=as_given(source))
+    # `replace` would make the cells of an array or a sparse matrix.
+    vars(located := shallow_copy(table))["path"] = as_given(source)
+    return located
 
 
 def read_batches(source: Any, options: ReadOptions, whole: bool = False) -> Iterator[Table]:
@@ -50,12 +65,13 @@ def read_batches(source: Any, options: ReadOptions, whole: bool = False) -> Iter
     if isinstance(source, Table):
         yield source
     elif not is_place(source):
-        yield frame_table(source)
+        table = frame_table(source)
+        yield from with_members(lambda: iter([table]), whole)
     else:
         name = "standard input" if str(source) == "-" else name_of(source)
         try:
             with _as_file(source, name) as path:
-                yield from _file_batches(path, options, name, whole)
+                yield from with_members(partial(_file_batches, path, options, name, whole), whole)
         except OSError as error:
             raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
 
@@ -64,48 +80,61 @@ def read_batches(source: Any, options: ReadOptions, whole: bool = False) -> Iter
 def _as_file(source: Any, name: str) -> Iterator[Path]:
     """A pipe or an object is copied to a temporary file, since most formats cannot be read in one pass."""
     path, piped = place_of(source), str(source) == "-"
-    if not piped and not path.exists():
-        raise InputError(f"There is no file named {name}.")
     if not piped and path.is_dir():
         raise InputError(f"{name} is a folder. Name a file in it.")
+    if not piped and not path.exists():
+        raise InputError(f"There is no file named {name}.")
     if isinstance(path, Address):
-        with path.fetched() as copy:
+        with _temporary(path.download) as copy:
             yield copy
-        return
-    if not piped and path.is_file():
+    elif not piped and path.is_file():
         yield path
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "piped")
+    else:
         with (
-            copy.open("wb") as file,
             open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as pipe,
+            _temporary(partial(shutil.copyfileobj, pipe)) as copy,
         ):
-            shutil.copyfileobj(pipe, file)
+            yield copy
+
+
+@contextmanager
+def _temporary(write: Callable[[IO[bytes]], object]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        with (copy := Path(folder, "copy")).open("wb") as file:
+            write(file)
         yield copy
 
 
 def _file_batches(path: Path, options: ReadOptions, name: str, whole: bool) -> Iterator[Table]:
     """A file's first bytes tell its format; its name may say anything."""
     with path.open("rb") as file:
-        start = file.read(8)
-    is_workbook = start.startswith(b"\xd0\xcf\x11\xe0") or (
-        start.startswith(b"PK\x03\x04") and not _is_archive(path)
-    )
-    if options.sheet is not None and not is_workbook:
-        raise InputError(f"--sheet is for workbooks, and {name} is not one.")
-    if is_workbook:
-        from formicary._files.workbooks import read_workbook
+        start = file.read(_START_BYTES)
+        if (kind := _binary_kind(start)) and not (kind == "workbook" and _is_archive(path)):
+            yield from _binary_batches(kind, path, options, name, whole)
+            return
+        file.seek(0)
+        with unpacked(file, start, name) as stream:
+            kind = _binary_kind(stream.read(_START_BYTES))
+            stream.seek(0)
+            if kind:
+                with _temporary(partial(_copy_within_limit, stream, name)) as copy:
+                    yield from _binary_batches(kind, copy, options, name, whole)
+                return
+            size, done = path.stat().st_size, 0
+            if whole:
+                limits.check_text_bytes(size, name)
+            with stage("Reading", size) as advance:
+                text = Text.of(stream, name, options.encoding, whole)
+                for place, batch in enumerate(_text_batches(text, options)):
+                    yield (
+                        replace(batch, notes=text.notes + batch.notes) if text.notes and not place else batch
+                    )
+                    advance(file.tell() - done)
+                    done = file.tell()
 
-        yield read_workbook(path, options, name)
-    elif start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
-        from formicary._files.parquet import parquet_batches
 
-        yield from parquet_batches(path, name, whole)
-    elif start.startswith(b"\x93NUMPY"):
-        yield from npy_batches(path, name, whole)
-    else:
-        yield from _text_batches(path, start, options, name, whole)
+def _binary_kind(start: bytes) -> str | None:
+    return next((kind for kind, magic in _MAGIC.items() if re.match(magic, start, re.DOTALL)), None)
 
 
 def _is_archive(path: Path) -> bool:
@@ -117,27 +146,52 @@ def _is_archive(path: Path) -> bool:
         return False
 
 
-def _text_batches(path: Path, start: bytes, options: ReadOptions, name: str, whole: bool) -> Iterator[Table]:
-    size = path.stat().st_size
-    if whole:
-        limits.check_text_bytes(size, name)
-    with path.open("rb") as file, unpacked(file, start, name) as stream, stage("Reading", size) as advance:
-        done = 0
-        for batch in _parsed(Text.of(stream, name, options.encoding, whole), options):
-            yield batch
-            advance(file.tell() - done)
-            done = file.tell()
+def _copy_within_limit(stream: IO[bytes], name: str, copy: IO[bytes]) -> None:
+    while block := stream.read(2**22):
+        copy.write(block)
+        limits.check_unpacked_bytes(copy.tell(), name)
 
 
-def _parsed(text: Text, options: ReadOptions) -> Iterator[Table]:
-    opening = next(text.blocks(), "")
-    if is_arff(opening):
-        return arff_batches(text)
-    if is_json_lines(opening):
+def _binary_batches(kind: str, path: Path, options: ReadOptions, name: str, whole: bool) -> Iterator[Table]:
+    """Each reader is imported when it is needed, since its library is slow to load."""
+    if kind != "workbook":
+        _refuse_sheet(options, name)
+    if kind == "workbook":
+        from formicary._files.workbooks import read_workbook
+
+        yield read_workbook(path, options, name)
+    elif kind == "Parquet":
+        from formicary._files.parquet import parquet_batches
+
+        yield from parquet_batches(path, name, whole)
+    elif kind == "Arrow":
+        from formicary._files.arrow_files import arrow_batches
+
+        yield from arrow_batches(path, name, whole)
+    elif kind == "NumPy":
+        yield from npy_batches(path, name, whole)
+    else:
+        yield read_statistics_file(kind, path, options.encoding, name)
+
+
+def _text_batches(text: Text, options: ReadOptions) -> Iterator[Table]:
+    start = text.start()
+    if is_json(start) and not is_json_lines(start, text.name):
+        return iter([read_json_document(text, options.sheet)])
+    _refuse_sheet(options, text.name)
+    if is_json_lines(start, text.name):
         return json_batches(text)
-    if re.match(r"\s*(\[\s*[\[{]|<\?xml|<!doctype|<html|<table|%pdf)", opening, re.IGNORECASE):
+    if is_arff(start):
+        return arff_batches(text)
+    if is_matrix_market(start) or (is_libsvm(start) and options.separator is None):
+        return sparse_batches(text, start)
+    if re.match(r"\s*(<\?xml|<!doctype|<html|<table|%pdf)", start, re.IGNORECASE):
         raise InputError(
-            f"{text.name} looks like a JSON array, markup or PDF, not a table. "
-            "Save it as CSV, JSON Lines, xlsx or Parquet."
+            f"{text.name} looks like markup or PDF, not a table. Save it as CSV, xlsx or Parquet."
         )
     return delimited_batches(text, options)
+
+
+def _refuse_sheet(options: ReadOptions, name: str) -> None:
+    if options.sheet is not None:
+        raise InputError(f"--sheet is for workbooks and JSON documents, and {name} is neither.")

@@ -1,6 +1,7 @@
-"""The rows below a header: their columns named, and blank rows, totals and footnotes dropped."""
+"""The rows below a header: their columns named, and blank rows, totals and footnotes dropped and told."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,8 @@ import polars as pl
 from formicary._core.errors import InputError
 from formicary._files.layout import Layout, Row, is_gap, looks_like_value
 from formicary._files.numerals import read_numerals
-from formicary._files.table import Table, distinct_names, quoted
+from formicary._files.subtotals import Subtotals, above_their_blocks
+from formicary._files.table import Table, counted, distinct_names, quoted
 
 # So many rows are held back from each batch, since they may turn out to be the table's last.
 _LAST_ROWS = 100
@@ -24,6 +26,7 @@ def laid_out(batches: Iterable[Table], layout: Layout) -> Iterator[Table]:
     """Name the columns of the rows below the header, and drop the rows and columns that hold no data."""
     header = [*(layout.header or ()), *[""] * layout.width][: layout.width]
     names, held, spare = distinct_names(header), None, []
+    subtotals, skipped, is_alone = Subtotals(), _Skipped(), True
     for batch in batches:
         if held is None:
             spare = [
@@ -33,16 +36,59 @@ def laid_out(batches: Iterable[Table], layout: Layout) -> Iterator[Table]:
             # pandas and R save an index in front, with no name.
             n_unnamed = next((position for position, cell in enumerate(header) if cell), 0)
             index = frozenset(names[p] for p in range(n_unnamed) if p not in spare)
-        batch = replace(_named(_without_blank_rows(batch, header), names, spare), saved_index=index)
+        batch = replace(_named(_without_blank_rows(batch, header, skipped), names, spare), saved_index=index)
+        batch = skipped.without(batch, subtotals.found_in(batch.cells), "subtotals")
         if held is not None:
             ready = max(0, held.cells.height - max(0, _LAST_ROWS - batch.cells.height))
             if ready:
-                yield replace(held, cells=held.cells[:ready], rows=held.rows[:ready])
-                held = replace(held, cells=held.cells[ready:], rows=held.rows[ready:], notes=())
+                yield _as_declared(
+                    replace(held, cells=held.cells[:ready], rows=held.rows[:ready]), layout, names
+                )
+                held, is_alone = (
+                    replace(held, cells=held.cells[ready:], rows=held.rows[ready:], notes=()),
+                    False,
+                )
             batch = joined([held, batch])
         held = batch
     if held is not None:
-        yield _without_footer(held)
+        held = _without_footer(held)
+        if is_alone:
+            held = skipped.without(held, above_their_blocks(held.cells), "subtotals")
+        yield _as_declared(replace(held, notes=held.notes + skipped.notes()), layout, names)
+
+
+class _Skipped:
+    """For each sort of row that is left out, how many there were and the number of the first."""
+
+    def __init__(self) -> None:
+        self._counts, self._firsts = Counter[str](), dict[str, int]()
+
+    def without(self, batch: Table, places: np.ndarray, sort: str) -> Table:
+        if not len(places):
+            return batch
+        self._counts[sort] += len(places)
+        self._firsts.setdefault(sort, batch.rows[places[0]])
+        keep = np.ones(len(batch.rows), dtype=bool)
+        keep[places] = False
+        return replace(batch, cells=batch.cells.filter(keep), rows=batch.rows[keep])
+
+    def notes(self) -> tuple[str, ...]:
+        return tuple(
+            f"Skipped {counted(count, 'row')} of {sort}, {'first ' * (count > 1)}in row {self._firsts[sort]}."
+            for sort, count in self._counts.items()
+        )
+
+
+def _as_declared(batch: Table, layout: Layout, names: list[str]) -> Table:
+    """Add what further headings say of the columns."""
+    labels = {n: " ".join(label.split()) for n, label in zip(names, layout.labels, strict=False) if label}
+    describing = {names[place]: reason for place, reason in layout.describing if place < len(names)}
+    cells = batch.cells.with_columns(
+        batch.column(name).replace(["", "?"], None).cast(pl.Categorical).alias(name)
+        for place, name in enumerate(names)
+        if place in layout.categories and name in batch.cells
+    )
+    return replace(batch, cells=cells, labels=labels, describing=describing)
 
 
 def joined(batches: Sequence[Table]) -> Table:
@@ -61,13 +107,16 @@ def _filled(cells: pl.Series) -> pl.Series:
     return (cells.str.strip_chars().str.len_bytes() > 0).fill_null(False)
 
 
-def _without_blank_rows(batch: Table, header: Row) -> Table:
-    """Drop blank rows, comments, and the header where joined files repeat it."""
+def _without_blank_rows(batch: Table, header: Row, skipped: _Skipped) -> Table:
+    """Drop blank rows, comments, and the header where joined files repeat it. A lone "" is a record."""
     first = batch.cells.to_series(0).str.strip_chars(" \t\ufeff\xa0").fill_null("")
     is_comment = first.str.starts_with("# ")
     if len(header) == 1 and not any(map(looks_like_value, first.filter(~is_comment).head(3))):
         is_comment &= False  # In a lone column of texts, it is a text.
-    suspects = ((first == "") | (first == header[0]) | is_comment).arg_true()
+    is_blank = first == ""
+    if len(header) == 1:
+        is_blank &= batch.cells.to_series(0).ne_missing("")
+    suspects = (is_blank | ((first == header[0]) & (first != "")) | is_comment).arg_true()
     if suspects.is_empty():
         return batch
     columns = [column.str.strip_chars().fill_null("") for column in batch.cells[suspects]]
@@ -77,9 +126,14 @@ def _without_blank_rows(batch: Table, header: Row) -> Table:
     )
     is_name = (first[suspects] == header[0]).to_numpy()
     is_value = is_name & bool(header[0])
-    keep = np.ones(len(first), dtype=bool)
-    keep[suspects.to_numpy()[(empty & ~is_value) | (repeats & is_name)]] = False
-    return replace(batch, cells=batch.cells.filter(keep), rows=batch.rows[keep])
+    numbers, is_remark = batch.rows[suspects.to_numpy()], is_comment[suspects].to_numpy()
+    for sort, is_sort in (
+        ("blank cells", empty & ~is_value & ~is_remark),
+        ("comments", empty & ~is_value & is_remark),
+        ("repeated headings", repeats & is_name),
+    ):
+        batch = skipped.without(batch, np.flatnonzero(np.isin(batch.rows, numbers[is_sort])), sort)
+    return batch
 
 
 def _named(batch: Table, names: list[str], spare: list[int]) -> Table:

@@ -9,6 +9,7 @@ from typing import Any
 
 from formicary._core.errors import InputError
 from formicary._files.layout import HEAD_ROWS, looks_like_value
+from formicary._files.lone_column import are_sentences, are_tags, is_among, lacks_name
 
 # In a tie the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = ("\t", ";", "|", ",")
@@ -37,8 +38,10 @@ def named_separator(given: str) -> str:
     return separator
 
 
-def find_separator(text: str) -> str:
-    """Return the separator that gives the most rows one width. A single column gets a tab.
+def find_separator(text: str, name: str = "") -> str | None:
+    """Return the separator that gives the most rows one width.
+
+    A single column gets a tab, or None if its first line is plainly a cell like the others.
 
     >>> find_separator("Report, May\\nx;y\\n1,5;2\\n2,5;3\\n")
     ';'
@@ -47,12 +50,18 @@ def find_separator(text: str) -> str:
         return declared[1]
     lines = [line for line in islice(lines_of(text), HEAD_ROWS) if line.strip()]
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
+    if are_sentences(lines):
+        return None if lacks_name(lines, name) else "\t"
     fits = {separator: _fit(lines, separator) for separator in _SEPARATORS}
     best = max(_SEPARATORS, key=lambda separator: fits[separator][0])
     (evenness, values), (space_evenness, space_values) = fits[best], _fit(lines, " ")
     as_many_values = space_values >= values and space_values > 0
     if space_evenness > evenness and (as_many_values or (space_evenness == 1 and not evenness)):
         return " "
+    commonest = max(";|,", key=lambda each: sum(each in line for line in lines))
+    rows = [line.strip('"\n').split(commonest) for line in lines]
+    if not fits["\t"][0] and not any('"' in cell for row in rows for cell in row) and are_tags(rows):
+        return None if is_among(rows) else "\t"
     if (
         best == ","
         and "," not in lines[0]

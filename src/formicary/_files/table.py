@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -41,7 +41,7 @@ class ReadOptions:
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
         """Take the options from the arguments of a public function."""
-        names = [field.name for field in fields(cls)]
+        names = [each.name for each in fields(cls)]
         for unknown in keywords.keys() - names:
             raise TypeError(f"There is no argument named {unknown!r}. Those for reading are {some(names)}.")
         return cls(**keywords)
@@ -56,6 +56,10 @@ class Table:
     is surely a decimal point. `notes` tells the user what was skipped or assumed. `path` is the file that
     it came from, which no output may replace. `saved_index` names the columns that were a data frame's index
     when the file was written: they label the rows, and measure nothing.
+
+    By column, `labels` has what the file calls it in full, such as a question's wording, and `describing` why
+    the file does not offer it for clustering. `unpacked` names the columns of records whose members have
+    columns of their own.
     """
 
     name: str
@@ -66,6 +70,9 @@ class Table:
     notes: tuple[str, ...] = ()
     path: str | None = None
     saved_index: frozenset[str] = frozenset()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    describing: Mapping[str, str] = field(default_factory=dict)
+    unpacked: frozenset[str] = frozenset()
 
     @property
     def schema(self) -> pl.Schema:

@@ -9,7 +9,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from formicary._core.errors import InputError
 from formicary._files import limits
@@ -25,7 +31,11 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> Table:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         title, notes = _chosen_sheet(book, options.sheet, name)
-        sheet = book.get_sheet_by_name(title)
+        try:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges or []
+        except MergedCellsNotSupported:  # In OpenDocument.
+            sheet, merged = book.get_sheet_by_name(title, load_merged_cells=False), []
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         if "limit exceeded" in str(error):
             raise InputError(
@@ -42,14 +52,14 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> Table:
     cells, stored = _sheet_cells(sheet)
     head = cells.head(HEAD_ROWS + (options.header_row or 0)).fill_null("").rows()
     layout = find_layout(head, options.header_row, name)
-    cells = _unmerged(cells, sheet, layout.start)
+    cells = _unmerged(cells, merged, sheet.start[1], layout.start)
     body = Table(name, cells[layout.start :], np.arange(layout.start, cells.height) + 1, notes=notes)
     table = next(laid_out([body], layout))
     names = distinct_names(layout.header or [""] * layout.width)
     typed = [
         column
         for column, is_stored in zip(names, stored[table.rows - 1].T, strict=True)
-        if column in table.cells
+        if table.schema.get(column) == pl.String
         and is_stored.any()
         and not table.column(column).filter(~is_stored).str.contains(r"\d[.,]\d").any()
     ]
@@ -77,7 +87,8 @@ def _chosen_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tupl
     if len(names) == 1:
         return names[0], ()
     visible = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
-    sizes = {s.name: s.height * s.width for s in map(book.get_sheet_by_name, visible) if s.height}
+    sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in visible)
+    sizes = {sheet.name: sheet.height * sheet.width for sheet in sheets if sheet.height}
     if not sizes:
         raise InputError(f"{name} is empty.")
     # A cover sheet or a sheet of notes is far smaller than the data.
@@ -115,11 +126,11 @@ def _as_written(cell: Any) -> str:
     return str(cell)
 
 
-def _unmerged(cells: pl.DataFrame, sheet: CalamineSheet, first_row: int) -> pl.DataFrame:
+def _unmerged(cells: pl.DataFrame, ranges: list[Any], offset: int, first_row: int) -> pl.DataFrame:
     """Copy each merged cell of the data to its whole range. Text that is alone in its row is a remark."""
-    if not (ranges := sheet.merged_cell_ranges) or sheet.start is None:
+    if not ranges:
         return cells
-    columns, offset = cells.get_columns(), sheet.start[1]
+    columns = cells.get_columns()
     n_filled = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series().to_numpy()
     copies: dict[int, dict[int, str]] = {}
     for (top, left), (bottom, right) in ranges:

@@ -22,7 +22,7 @@ from formicary._files.parquet import blank_columns, reading_parquet, saved_index
 from formicary._files.table import Table, distinct_names
 from formicary._parts.listing import Keys, listed_parts
 from formicary._parts.schemas import Schema, common_schema
-from formicary._parts.table import PIECE_BYTES, Parts, bytes_per_row, piece_table
+from formicary._parts.table import PIECE_BYTES, Parts, bytes_per_row, part_cells, piece_table
 from formicary._tasks.workers import Piece
 
 # A table of middling length is cut into this many pieces, so that it too is spread over the workers.
@@ -94,7 +94,10 @@ def _footer(file: _File) -> _Footer:
         limits.check_columns(len(schema), str(file.place))
         names = dict(zip(schema, distinct_names(schema), strict=True))
         blank = frozenset(names[each] for each in blank_columns(path) if each in names)
-        return _Footer(height, {names[each]: schema[each] for each in schema}, blank, saved_index(path))
+        tidy = {names[each]: schema[each] for each in schema}
+        if pl.Struct in tidy.values():
+            tidy = part_cells(pl.DataFrame(schema=tidy)).schema
+        return _Footer(height, tidy, blank, saved_index(path))
 
 
 def _schema(files: list[_File], footers: list[_Footer], index: frozenset[str]) -> Schema:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from formicary._core.buckets import REQUESTS, Address
+from formicary._core.buckets import REQUESTS, Address, StorageError
 from formicary._core.errors import InputError
 from formicary._core.places import Place
 from formicary._core.threads import in_threads
@@ -15,6 +16,12 @@ Keys = dict[str, str | int | None]
 
 _SUFFIXES = (".parquet", ".parq", ".pq")
 _MODEL = "model.formicary"
+# In these formats, only a log says which of the files and rows are the table's.
+_LOGS = {
+    "Delta": "_delta_log",
+    "Iceberg": r"metadata/(v\d+|\d+-[-\w]+)(\.gz)?\.metadata\.json(\.gz)?",
+    "Hudi": r"\.hoodie",
+}
 # What writers that make the folders' names themselves put for a gap. Among words, these are words.
 _GAPS = ("", "none", "null", "nan", "<na>")
 
@@ -23,12 +30,12 @@ def listed_parts(root: Place, name: str) -> tuple[dict[Place, Keys], tuple[str, 
     """Return the Parquet files, with part-2 before part-10, and notes on the files that were left out."""
     if not root.exists():
         raise InputError(f"There is no folder named {name}.")
-    if not (is_folder := root.is_dir()):
-        found: dict[str, Place] = {root.name: root}
-    elif (root / "_delta_log").exists():
-        raise InputError(f"{name} is a Delta table, whose files include deleted rows. Export it as Parquet.")
-    else:
+    if is_folder := root.is_dir():
         found = dict(_objects(root) if isinstance(root, Address) else _walked(root, {root.resolve()}))
+        _refuse_tables_with_a_log([*found, *_logs_above(root.resolve())], name)
+        found = {path: file for path, file in found.items() if not any(map(_is_hidden, path.split("/")))}
+    else:
+        found = {root.name: root}
     paths = sorted(found, key=_in_natural_order)
     verdicts = in_threads(_is_part, map(found.__getitem__, paths), REQUESTS)
     parts = {path: _keys_in(path) for path, is_part in zip(paths, verdicts, strict=True) if is_part}
@@ -42,17 +49,35 @@ def listed_parts(root: Place, name: str) -> tuple[dict[Place, Keys], tuple[str, 
     return {found[path]: keys for path, keys in parts.items()}, (note,) if others else ()
 
 
+def _refuse_tables_with_a_log(paths: list[str], name: str) -> None:
+    for kind, log in _LOGS.items():
+        if any(map(re.compile(rf"(^|/){log}(/|$)").search, paths)):
+            raise InputError(
+                f"The files in {name} belong to a table in the {kind} format, and may include rows that "
+                "were deleted or replaced. Export the table as plain Parquet, outside its own folder."
+            )
+
+
+def _logs_above(folder: Place) -> Iterator[str]:
+    """A partition lies below its table's log. The user may not be allowed to look there."""
+    while folder != (folder := folder.parent):
+        with suppress(OSError, StorageError):
+            yield from (log for log in ("_delta_log", ".hoodie") if (folder / log).is_dir())
+        with suppress(OSError, StorageError):
+            log = folder / "metadata"
+            files = log.below() if isinstance(log, Address) else log.iterdir()
+            yield from (f"metadata/{file.name}" for file in files)
+
+
 def _is_hidden(name: str) -> bool:
     """Writers keep such files beside the data: _SUCCESS, .crc files, and marks for a bucket's folders."""
     return name.startswith(".") or (name.startswith("_") and "=" not in name) or name.endswith("_$folder$")
 
 
 def _walked(folder: Path, seen: set[Path], prefix: str = "") -> Iterator[tuple[str, Place]]:
-    """Yield the files by their paths from the root, leaving out our own results."""
+    """Yield the files and hidden folders by their paths from the root, leaving out our own results."""
     for path in folder.iterdir():
-        if _is_hidden(path.name):
-            continue
-        if not path.is_dir():
+        if _is_hidden(path.name) or not path.is_dir():
             yield prefix + path.name, path
         elif not (path / _MODEL).exists():
             if (real := path.resolve()) in seen:
@@ -69,7 +94,7 @@ def _objects(root: Address) -> Iterator[tuple[str, Place]]:
     found = {each.key.removeprefix(root.key).lstrip("/"): each for each in root.below()}
     results = tuple(path.removesuffix(_MODEL) for path in found if path.endswith(f"/{_MODEL}"))
     for path, address in found.items():
-        if not (path.startswith(results) or any(map(_is_hidden, path.split("/")))):
+        if not path.startswith(results):
             yield path, address
 
 

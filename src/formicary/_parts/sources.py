@@ -12,11 +12,10 @@ import polars as pl
 from formicary._core.errors import InputError
 from formicary._core.forks import check_not_forked
 from formicary._core.places import is_folder, is_place, place_of
-from formicary._files.frames import frame_table
 from formicary._files.reading import read_batches, read_table
 from formicary._files.table import ReadOptions, Table
 from formicary._parts.schemas import Schema, common_schema
-from formicary._parts.table import Parts, bytes_per_row, piece_table
+from formicary._parts.table import Parts, bytes_per_row, part_cells, piece_table
 from formicary._tasks.workers import OnDask, Piece, Workers, piece_tasks
 
 _NAME = "the table"
@@ -115,11 +114,15 @@ def _partitions(collection: Any) -> list[Any]:
 
 def _shape(partition: Any) -> tuple[int, Schema, int]:
     """A column with no value in this partition says nothing of its type."""
-    cells = frame_table(partition).cells
+    cells = part_cells(partition)
     schema = {each.name: each.dtype if each.null_count() < len(each) else pl.Null for each in cells}
     return cells.height, schema, bytes_per_row(cells)
 
 
 def _as_pandas(frame: pl.DataFrame, start: int) -> Any:
     texts = [each.cast(pl.String) if each.dtype == pl.Categorical else each for each in frame]
-    return pl.DataFrame(texts).to_pandas().set_axis(range(start, start + frame.height))
+    converted = pl.DataFrame(texts).to_pandas()
+    for each in frame:
+        if each.dtype.is_integer() and each.has_nulls():  # As floats, long ids would be rounded.
+            converted[each.name] = each.to_pandas(use_pyarrow_extension_array=True).astype(str(each.dtype))
+    return converted.set_axis(range(start, start + frame.height))

@@ -30,7 +30,9 @@ def staging_for(parts: Parts, workers: Workers, out: Place) -> Iterator[Place]:
     folder: Place = out / name
     if isinstance(out, Path):
         folder = next(path for path in (out.absolute(), *out.absolute().parents) if path.is_dir()) / name
-        folder.mkdir()
+        # The pieces are no more open than the labels that they will replace.
+        mode = min((path.stat().st_mode & 0o044 for path in out.glob("labels.*")), default=0o044)
+        folder.mkdir(0o700 | mode | mode >> 1 | mode >> 2)
     try:
         workers.check_access(folder, writing=True)
         yield folder

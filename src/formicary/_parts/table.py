@@ -14,6 +14,7 @@ import polars as pl
 from formicary._core.errors import InputError
 from formicary._core.places import Place
 from formicary._files.frames import frame_table
+from formicary._files.nested import with_typed_members
 from formicary._files.table import Table
 from formicary._parts.schemas import Schema, conformed
 from formicary._tasks.workers import Piece
@@ -73,10 +74,15 @@ class Parts:
         return f"{message} (Row {row} is row {row - self.starts[part]} of {self.files[part]}.)"
 
 
+def part_cells(frame: Any) -> pl.DataFrame:
+    """Return a part's cells, with the members of its typed records."""
+    return with_typed_members(frame_table(frame)).cells
+
+
 def piece_table(name: str, schema: Schema, span: slice, parts: Sequence[str], *frames: Any) -> Table:
     """Join the frames or arrays that hold a span's rows, one from each named part, as the whole table's."""
     given = zip(parts, frames, strict=True)
-    cells = pl.concat(conformed(frame_table(frame).cells, schema, part) for part, frame in given)
+    cells = pl.concat(conformed(part_cells(frame), schema, part) for part, frame in given)
     if cells.height != span.stop - span.start:
         raise InputError(f"The rows of {name} changed while it was being clustered.")
     return Table(name, cells, np.arange(span.start + 1, span.stop + 1))

@@ -49,6 +49,10 @@ def render_report(
     chart = Chart(layout.including(np.array(named, int), source.X, chosen.placement.labels, source.metric))
     origins = source.excerpt.rows if source.excerpt else np.arange(source.table.height)
     names = headings([*source.table.columns, *(each.name for each in source.features)])
+    wording = source.wording
+    # The questions of a grid share their start, so it is their ends that must show.
+    labels = headings(wording.values())
+    names |= {name: f"{names[name]}: {labels[label]}" for name, label in wording.items() if name in names}
     layers = [chart.layer(view.placement.labels) for view in views]
     context = {"source": source, "chart": chart, "layers": layers, "views": views, "chosen": place}
     context |= {"outliers": outliers, "origins": origins, "names": names}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from formicary._columns.features import Decision, Feature
+from formicary._columns.prepared import Labelled
 from formicary._columns.tallies import sample_clusters
 from formicary._core.labels import Placement, rows_by_label
 from formicary._explanation.clusters import ClusterDescription, describe_clusters
@@ -103,7 +104,13 @@ class Source:
 
     def profile(self, labels: np.ndarray, n_jobs: int | None = 1) -> Profile:
         """Measure every column in every cluster."""
-        return profile([*self.features, *self.ignored], labels, self.everyone, n_jobs)
+        measured = profile([*self.features, *self.ignored], labels, self.everyone, n_jobs)
+        return measured._replace(wording=self.wording)
+
+    @property
+    def wording(self) -> dict[str, str]:
+        """What the file calls its columns in full, such as the questions of a survey."""
+        return {each.name: each.label for each in self.decisions if isinstance(each, Labelled)}
 
     def outliers(self, view: View, among: np.ndarray | None = None) -> list[OutlierExplanation]:
         """Explain the outliers that score highest, or else those `among` these rows, with no true score."""

@@ -9,7 +9,7 @@ let clustersWanted = CLUSTERS_AT_FIRST;
 // Items are [name, ...]: those that are sought, with the columns that describe the selected cluster first.
 function inTurn(items) {
   const [sought, telling] = [folded(one("#find").value.trim()), selected()?.telling ?? []];
-  return items.filter(([name]) => folded(name).includes(sought)).sort(([a], [b]) => telling.includes(b) - telling.includes(a));
+  return items.filter(([name]) => folded(`${name} ${heading(name)}`).includes(sought)).sort(([a], [b]) => telling.includes(b) - telling.includes(a));
 }
 
 function offerMore(section, shown, found, total) {

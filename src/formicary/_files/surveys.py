@@ -1,0 +1,90 @@
+"""The columns that a survey tool adds of its own accord: when, where and by whom a form was filled in."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class _Tool(NamedTuple):
+    """Patterns for names in lower case, with letters and digits alone.
+
+    A table is the tool's if it has a name for each of the `signs`. They and the `others` are its own.
+    """
+
+    signs: tuple[str, ...]
+    others: str
+
+
+_TOOLS = {
+    "Qualtrics": _Tool(
+        ("startdate|enddate|responseid", "recordeddate|durationinseconds|responseset"),
+        "status|responsetype|ipaddress|progress|finished|recipient(lastname|firstname|email)|name|"
+        "emailaddress|external(data)?reference|location(latitude|longitude|accuracy)|distributionchannel|"
+        "userlanguage|lastmodifieddate|q(recaptcha|relevantid|duplicate|ballotbox|totalduration|url|chl).*|"
+        ".*(firstclick|lastclick|pagesubmit|clickcount)|.*displayorder.*|"
+        r"(q\d+|.*metainfo)(browser|version|operatingsystem|resolution)",
+    ),
+    "SurveyMonkey": _Tool(
+        ("respondentid", "collector(id|nm)"),
+        r"startdate|enddate|date(created|modified)|ipaddress|emailaddress|firstname|lastname|custom(data)?\d*",
+    ),
+    "Microsoft Forms": _Tool(
+        (
+            "starttime|startzeit|heurededébut|horadeinicio|horadeinício|oradiinizio|begintijd|開始時刻|开始时间",
+            "completiontime|fertigstellungszeit|heuredefin|horadefinalización|horadeconclusão|"
+            "oradicompletamento|tijdvanvoltooien|完了時刻|完成时间",
+            "email|adressedemessagerie|correoelectrónico|postaelettronica|メール|电子邮件",
+        ),
+        "id|name|nom|nombre|nome|naam|名前|名称|language|lastmodifiedtime|zeitpunktderletztenänderung|"
+        "heuredeladernièremodification|horadelaúltimamodificación|quizfeedback|gradepostedtime",
+    ),
+    "LimeSurvey": _Tool(
+        ("submitdate|datesubmitted", "lastpage", "startlanguage"),
+        "id|responseid|seed|token|startdate|datestarted|datestamp|datelastaction|ipaddr(ess)?|refurl|"
+        r"referrerurl|interviewtime|totaltime|grouptime.*|questiontime.*",
+    ),
+    "Typeform": _Tool(("startdateutc", "submitdateutc"), "networkid|responsetype|stagedateutc|tags|ending"),
+    "KoboToolbox": _Tool(
+        ("uuid", "submissiontime"),
+        "start|end|today|deviceid|id|validationstatus|status|submittedby|notes|tags|index|version",
+    ),
+}
+# Google Forms adds only these. So does many a log, which has no questions for names.
+_TIMESTAMP = re.compile(
+    "timestamp|zeitstempel|horodateur|horodatage|marcatemporal|marcadetiempo|carimbodedatahora|tijdstempel|"
+    "informazionicronologiche|sygnaturaczasowa|отметкавремени|タイムスタンプ|타임스탬프|时间戳记|時間戳記"
+)
+_ACCOUNT = re.compile("emailaddress|username|emailadresse|adresseemail|direccióndecorreoelectrónico")
+_QUESTION = re.compile(r"[?\uff1f\u061f]|(\w+\W+){4}\w|\w+\W+\w+.* \[[^\]]{5,}\]$")
+_GOOGLE_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d?:\d\d:\d\d ?([AP]M|[ap]\.? ?m\.?) [A-Z]{3,4}([-+][\d:]+)?")
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def survey_tool(names: Sequence[str]) -> str | None:
+    """Name the tool whose export has these columns.
+
+    >>> survey_tool(["Respondent ID", "Collector ID", "Age"]), survey_tool(["StartDate", "EndDate", "Rent"])
+    ('SurveyMonkey', None)
+    """
+    plain = "\n".join(map(_plain, names))
+    matches = (
+        name for name, tool in _TOOLS.items() if all(re.search(f"(?m)^({s})$", plain) for s in tool.signs)
+    )
+    return next(matches, None)
+
+
+def bookkeeping(names: Sequence[str], labels: Mapping[str, str], first_cell: object) -> dict[str, str]:
+    """Return the tool's name by each of its own columns, which are known by their names or their labels."""
+    if tool := survey_tool([*names, *labels.values()]):
+        is_own = re.compile("|".join([*_TOOLS[tool].signs, _TOOLS[tool].others])).fullmatch
+        # An old export has V1 to V10 for names. Elsewhere a label is a question, even if it reads "Name".
+        spelt = {name: labels.get(name, "") if re.fullmatch(r"V\d+", name) else name for name in names}
+        return {name: tool for name in names if is_own(_plain(spelt[name]))}
+    are_questions = 3 * sum(_QUESTION.search(name) is not None for name in names) >= len(names) - 1
+    if _TIMESTAMP.fullmatch(_plain(names[0])) and (are_questions or _GOOGLE_STAMP.fullmatch(str(first_cell))):
+        own = [names[0], *(name for name in names[1:2] if _ACCOUNT.fullmatch(_plain(name)))]
+        return dict.fromkeys(own, "Google Forms")
+    return {}
