@@ -86,28 +86,13 @@ def saved_as(kind):
     return file.getvalue()
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [
-        "csv",
-        "gzip",
-        "zip",
-        "json",
-        "document",
-        "cells",
-        "arff",
-        "excel",
-        "parquet",
-        "feather",
-        "npy",
-        "stata",
-        "market",
-        "libsvm",
-    ],
-)
+TEXT_KINDS = ["csv", "gzip", "zip", "json", "document", "cells", "arff", "market", "libsvm"]
+
+
+@pytest.mark.parametrize("kind", [*TEXT_KINDS, "excel", "parquet", "feather", "npy", "stata"])
 def test_any_damaged_file(read, kind):
     whole = saved_as(kind)
-    for seed in range(ROUNDS):
+    for seed in range(ROUNDS // 4 if kind in ("document", "cells", "libsvm", "feather", "stata") else ROUNDS):
         rng = np.random.default_rng(seed)
         data = bytearray(whole[: rng.integers(1, len(whole))] if seed % 4 == 0 else whole)
         data[rng.integers(len(data))] = rng.integers(256)

@@ -23,6 +23,7 @@ DOCUMENTS = {
     "under two keys": json.dumps({"hits": {"total": {"value": 6}, "hits": RECORDS}}, indent=1),
     "after a heading": json.dumps([{"page": 1}, RECORDS]),
     "one after another": "\n".join(json.dumps(each, indent=1) for each in RECORDS),
+    "fenced": f"// Exported\n```json\n{json.dumps(RECORDS, indent=1)}\n```\n",
     "by column": json.dumps(COLUMNS),
     "rows below names": json.dumps([list(COLUMNS), *(list(each.values()) for each in RECORDS)]),
     "split with no index": FRAME.to_json(orient="split", index=False),

@@ -337,3 +337,23 @@ def test_orange_declares_types_and_roles(read, values_of):
 
 def test_letters_that_recur_are_not_oranges_types(table_of):
     assert table_of("cap,stem\n" + "c,s\nm,w\nc,w\nm,s\n" * 5).cells.height == 20
+
+
+def test_a_title_above_a_lone_column_of_words(table_of):
+    cells = TAGS["uneven"] * 5
+    assert table_of("\n".join(["May report", "", "uses", *cells])).cells.to_dict(as_series=False) == {
+        "uses": cells
+    }
+    assert table_of("\n".join(["uses", "web", "", "app", *cells])).cells.columns == ["uses"]
+
+
+@pytest.mark.parametrize(
+    "rows", ["c,c,d\n,,class", "Size?,Mass?,Sort?\n" + ",".join(['"{""ImportId"":1}"'] * 3)]
+)
+def test_a_tools_headings_may_have_a_title_or_a_blank_row(table_of, rows):
+    for head in (f"Report\n\nx,y,t\n{rows}", "x,y,t\n" + rows.replace("\n", "\n,,\n")):
+        table = table_of(head + "\n" + BODY.replace("\n", ",a\n"))
+        assert (table.cells.columns, table.cells["x"].to_list()) == (
+            ["x", "y", "t"],
+            ["1.5", "2.5", "3.25", "4.5"],
+        )

@@ -62,3 +62,12 @@ def test_zeros_are_written_out_only_when_asked_for(tmp_path, table_of, monkeypat
 def test_what_cannot_be_read_is_refused_with_its_cause(table_of, content, cause):
     with pytest.raises(InputError, match=cause):
         table_of(content)
+
+
+def test_features_past_the_last_of_a_libsvm_file_are_zeros(table_of):
+    table = table_of("1 1:2.5\n0 1:4\n").having(["feature_1", "feature_3", "age"])
+    assert table.cells.to_dict(as_series=False) == {
+        "label": [1, 0],
+        "feature_1": [2.5, 4],
+        "feature_3": [0, 0],
+    }

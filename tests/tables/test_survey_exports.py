@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import lzma
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -182,3 +184,14 @@ def test_a_file_that_cannot_be_read_is_refused_by_name(tmp_path, table_of, monke
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(InputError, match=r'SPSS.*pip install "\.\[spss\]"'):
         read_table(tmp_path / "t")
+
+
+def test_sas_takes_the_labels_of_values_from_a_catalog_beside_it(tmp_path):
+    """Both files were written with the ReadStat library. The second age is the missing code .A."""
+    for packed in Path(__file__).with_name("fixtures").glob("*.sas7b*.xz"):
+        (tmp_path / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
+    table = read_table(tmp_path / "towns.sas7bdat")
+    assert (table.cells.rows(), table.labels) == (
+        [("Ayr", 20.5), ("Bude", None), ("Ayr", 22.5)],
+        {"age": "Years"},
+    )

@@ -21,6 +21,7 @@ def prepare_as(
     encoder: Encoder, described: Collection[str], table: Table, options: ColumnOptions, n_rows: int | None
 ) -> Prepared:
     """Prepare a table, but keep an earlier encoder. `described` names the features that it went with."""
+    table = table.having(encoder.sources)
     drift, found = Drift(), matching_names(encoder.sources, table.cells.columns)
     encoded = encoder.encode(table, options.reading, None, drift)
     kept = {found[source]: column for column in encoder.columns for source in column.sources}

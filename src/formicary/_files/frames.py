@@ -22,6 +22,8 @@ from formicary._files.table import Table, distinct_names, quoted
 _SEQUENCES = (list, tuple, np.ndarray, set, frozenset)
 _GAP_TYPES = ("NAType", "NaTType", "MaskedConstant")
 _DECIMAL_DIGITS = 38
+# polars can write dates up to 260,000 years from 1970.
+_LAST_DAY = 95_000_000
 # The narrowest embeddings in common use have so many numbers.
 _WIDE = 50
 # A result is kept safe from later changes to the caller's array, unless a copy would be dear.
@@ -89,10 +91,11 @@ def frame_table(data: Any, name: str = "the table", first_row: int = 1) -> Table
 
 
 def _without_infinity(column: pl.Series) -> pl.Series:
-    """Databases store "infinity" as the largest integer that a date or a time can hold."""
+    """Databases store "infinity" as the largest integer that they have, which no calendar reaches."""
     if column.dtype not in (pl.Date, pl.Datetime):
         return column
-    largest = 2**31 - 1 if column.dtype == pl.Date else 2**63 - 1
+    a_day = {"ms": 10**3, "us": 10**6, "ns": 10**9}.get(getattr(column.dtype, "time_unit", ""), 0) * 86_400
+    largest = min(_LAST_DAY * (a_day or 1), 2**63 - 1)
     endless = (~column.alias("").to_physical().is_between(1 - largest, largest - 1)).arg_true()
     return column.clone().scatter(endless, None) if len(endless) else column
 

@@ -13,17 +13,18 @@ from formicary._core.errors import InputError
 from formicary._files import limits
 from formicary._files.decoding import Text
 from formicary._files.frames import frame_table
+from formicary._files.json_lines import REMARK
 from formicary._files.layout import looks_like_value
 from formicary._files.nested import as_written, first_too_deep, flattened
 from formicary._files.table import Table, counted, distinct_names, matching_names, quoted, some
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(rf"(?:\s|{REMARK})*+")
 # A list of an API's links, facets or errors is far shorter than its list of records.
 _FAR_LONGER = 5
 
 
 def is_json(start: str) -> bool:
-    return re.match(r'\s*(\{\s*"|\[\s*([\[{"]|\]\s*$))', start) is not None
+    return re.match(_SPACE.pattern + r'(\{\s*"|\[\s*([\[{"]|\]\s*$))', start) is not None
 
 
 def read_json_document(text: Text, wanted: str | None) -> Table:

@@ -17,16 +17,15 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _STRING_OR_WORD = re.compile(rf"{_STRING}|NaN|Infinity")
 # Python writes these words, which polars refuses. The largest float stands in for infinity meanwhile.
 _STRICT = {"NaN": "null", "Infinity": repr(sys.float_info.max)}
-_REMARK = r"(?:#|//|```).*"
-_SKIPPED = rf"(?:\s|{_REMARK})*+"
+REMARK = r"(?:#|//|```).*"
 
 
 def is_json_lines(start: str, name: str) -> bool:
-    """A lone line may as well be a whole document, unless the file's name or a remark says otherwise."""
-    if not (found := re.match(rf'({_SKIPPED})\{{[ \t]*["}}].*', start)):
+    """A lone line may as well be a whole document, unless the file's name says otherwise."""
+    if not (found := re.match(rf'(?:\s|{REMARK})*+\{{[ \t]*["}}].*', start)):
         return False
-    is_followed = found[0].rstrip().endswith("}") and re.compile(r"\s*\S").match(start, found.end())
-    return bool(is_followed or found[1].strip() or re.search(r"(?i)\.(jsonl|ndjson)(\.\w+)?$", name))
+    is_followed = found[0].rstrip().endswith("}") and re.compile(r"\s*[^\s,\]}]").match(start, found.end())
+    return bool(is_followed or re.search(r"(?i)\.(jsonl|ndjson)(\.\w+)?$", name))
 
 
 def json_batches(text: Text) -> Iterator[Table]:
@@ -76,7 +75,7 @@ def _records(text: Text) -> Iterator[tuple[bytes, np.ndarray]]:
         if "NaN" in block or "Infinity" in block:
             block = _STRING_OR_WORD.sub(lambda found: _STRICT.get(found[0], found[0]), block)
         lines = pl.Series(block.split("\n")[:-1])
-        is_record = ~lines.str.contains(rf"^\s*(?:{_REMARK})?$")
+        is_record = ~lines.str.contains(rf"^\s*(?:{REMARK})?$")
         if is_record.any():
             records, rows = lines.filter(is_record), first + np.flatnonzero(is_record)
             if (deep := first_too_deep(records)) is not None:

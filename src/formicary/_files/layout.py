@@ -11,15 +11,8 @@ import numpy as np
 
 from formicary._core.errors import InputError
 from formicary._files.cells import GAPS_AMONG_VALUES
-from formicary._files.headings import (
-    completes,
-    groups,
-    is_orange,
-    joined_names,
-    orange_categories,
-    orange_roles,
-    qualtrics_rows,
-)
+from formicary._files.declared import Declared, declared_headings
+from formicary._files.headings import completes, groups, joined_names
 from formicary._files.table import quoted
 
 HEAD_ROWS = 300
@@ -39,19 +32,13 @@ _UNIT = re.compile(
 
 
 class Layout(NamedTuple):
-    """The header's cells (None if there is no header), and how many rows come before the data.
-
-    By each column's place, further headings may give its label, say that it holds `categories`, or say why it
-    is only `describing`.
-    """
+    """The header's cells (None if there is no header), and how many rows come before the data."""
 
     header: Row | None
     start: int
     width: int
     notes: tuple[str, ...]
-    labels: Row = ()
-    categories: frozenset[int] = frozenset()
-    describing: tuple[tuple[int, str], ...] = ()
+    declared: Declared = Declared()
 
 
 class _Heading(str):
@@ -71,8 +58,9 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
         raise InputError(f"{name} is empty.")
     if header_row is not None and header_row > len(head):
         raise InputError(f"--header-row is {header_row}, but {name} has no such row.")
-    if header_row in (None, 1) and (declared := _declared(head)):
-        return declared
+    if (found := declared_headings(head)) and header_row in (None, found[0] + 1):
+        top, start, declared = found
+        return Layout(head[top], start, len(head[top]), tuple(_skipped_titles(head, top)), declared)
     body = filled[len(filled) // 2 :]
     numeric = _numeric_columns(body)
     width = Counter(map(len, body)).most_common(1)[0][0]
@@ -87,10 +75,7 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
     if has_header and header_row is None:
         top, start, header = _headings(head, position, numeric)
 
-    notes = []
-    if header_row is None and (titles := [row for row in head[:top] if any(row)]):
-        first = quoted(next(cell for cell in titles[0] if cell))
-        notes.append(f"The table starts at row {top + 1}. The rows above it, from {first} on, were skipped.")
+    notes = _skipped_titles(head, top) if header_row is None else []
     if not has_header:
         if header_row is None:
             notes.append(
@@ -115,18 +100,13 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
         start += 1
         notes.append(f"Row {start} holds units or more headings, and was not read as data.")
     header = [re.sub(r"^# +", "", cell) for cell in header[:1]] + list(header[1:])
-    return Layout(header, start, max(width, len(header)), tuple(notes), labels)
+    return Layout(header, start, max(width, len(header)), tuple(notes), Declared(labels))
 
 
-def _declared(head: Sequence[Row]) -> Layout | None:
-    """Return the layout of a tool that always writes the same rows of headings."""
-    if n_rows := qualtrics_rows(head):
-        has_wording = "ImportId" not in head[1][0]
-        return Layout(head[0], n_rows, len(head[0]), (), head[1] if has_wording else ())
-    if is_orange(head):
-        roles = tuple(orange_roles(head[2]).items())
-        return Layout(head[0], 3, len(head[0]), (), (), orange_categories(head[1]), roles)
-    return None
+def _skipped_titles(head: Sequence[Row], top: int) -> list[str]:
+    if (first := next((cell for row in head[:top] for cell in row if cell), None)) is None:
+        return []
+    return [f"The table starts at row {top + 1}. The rows above it, from {quoted(first)} on, were skipped."]
 
 
 def _with_bands(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -> list[Row]:
@@ -208,6 +188,8 @@ def _find_header(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -
     ]
     wide = [position for position in wide if not _is_remark(head[position], body)] or wide
     if not numeric:
+        if usual == 1 and (position := _name_below_titles(head)):
+            return position, True
         for position, row in enumerate(head[:10]):
             if sum(map(bool, row)) > 1 and not all(row) and _goes_on(head, position, position + 1, numeric):
                 return position, True
@@ -233,6 +215,15 @@ def _find_header(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -
     while first_data and _is_sparse_data(head[first_data - 1], numeric, full_length):
         first_data -= 1
     return first_data, False
+
+
+def _name_below_titles(head: Sequence[Row]) -> int | None:
+    """Titles are as wide as a lone column. They end at its only blank row, if a short name follows that."""
+    blanks = [position for position, row in enumerate(head) if not any(row)]
+    if len(blanks) != 1 or not 0 < blanks[0] < min(6, len(head) / 4):
+        return None
+    name, *cells = (" ".join(row) for row in head[blanks[0] + 1 :])
+    return blanks[0] + 1 if re.fullmatch(r"\w+( \w+)?", name) and name not in "\n".join(cells) else None
 
 
 def _is_remark(row: Row, body: Sequence[Row]) -> bool:

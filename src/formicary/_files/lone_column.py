@@ -16,17 +16,20 @@ from formicary._files.table import Table, distinct_names
 _SENTENCE_END = re.compile(r"[.!?\u2026\u3002\uff01\uff1f]\W*$")
 # A word, or two letters of a script that has no spaces.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{1,2}|[^\s,;|]+")
-_FEWEST_WORDS = 3
+_BETWEEN_CELLS = re.compile(r'\t|\||   |[,;](?! |$|\d{3}\b)|"[,;]')
+_FEWEST_WORDS, _MOST_TAGS = 3, 200
 
 
 def are_sentences(lines: Sequence[str]) -> bool:
     """Whether a file's first lines are prose, whose commas are punctuation: each has a space after it."""
-    words = [_WORD.findall(line) for line in lines]
-    if len(lines) < 2 or median(map(len, words)) < _FEWEST_WORDS:
+    if len(lines) < 2 or 2 * sum(_BETWEEN_CELLS.search(line.rstrip()) is not None for line in lines) > len(
+        lines
+    ):
         return False
-    is_cut = [re.search(r"\t|\||   |[,;](?! |$|\d{3}\b)|\"[,;]", line.rstrip()) is not None for line in lines]
-    values = [looks_like_value(word) for each in words for word in each[:50]]
-    if np.mean(is_cut) > 0.5 or np.mean(values) > 0.25:
+    words = [_WORD.findall(line[:2000]) for line in lines]
+    if median(map(len, words)) < _FEWEST_WORDS:
+        return False
+    if np.mean([looks_like_value(word) for each in words for word in each[:50]]) > 0.25:
         return False
     # A table has as many cells in each line, below short names.
     for separator in (",", ";", None):
@@ -41,6 +44,8 @@ def are_sentences(lines: Sequence[str]) -> bool:
 
 def are_tags(rows: Sequence[Sequence[str]]) -> bool:
     """Whether lines, as a separator cuts them, are sets of words that may come in any place or number."""
+    if median(map(len, rows)) > _MOST_TAGS:
+        return False
     rows = [[cell.strip() for cell in row] for row in rows]
     cut = [row for row in rows if len(row) > 1]
     if len(cut) < 3 or np.mean([all(row) and len(set(row)) == len(row) for row in cut]) < 0.9:

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from formicary._files import limits
+from formicary._files.cells import GAPS_AMONG_VALUES
 from formicary._files.frames import ArrayTable
 from formicary._files.sparse import SparseTable
 from formicary._files.table import Table, distinct_names, quoted
@@ -20,6 +21,7 @@ from formicary._files.table import Table, distinct_names, quoted
 # A column with more members than this is keyed by ids. Only its commonest get columns.
 MOST_MEMBERS = 1_000
 _SAMPLE_CELLS = 20
+_JSON, _EMPTY = json.JSONDecoder(strict=False), GAPS_AMONG_VALUES | {"[]"}
 _OBJECT = r"""^\s*\{\s*(?:["'][^\n]*:|\})"""
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 
@@ -115,24 +117,24 @@ def _columns_of_json(cells: pl.DataFrame) -> list[str]:
 
 
 def _records(table: Table, name: str) -> list[dict[str, Any] | None]:
-    """Return each cell's members, or None if it only begins as an object does."""
-    cells = table.column(name).fill_null("")
+    """Return each cell's members, or None if it is neither an object nor a gap."""
+    cells = table.column(name).fill_null("").str.replace_all(r"[\xa0\x00]", " ").str.strip_chars()
     if (deep := first_too_deep(cells)) is not None:
         raise limits.too_deep(f"Row {table.rows[deep]} of the column {quoted(name)}")
-    parsed = (_parsed(cell) if cell.lstrip().startswith("{") else {} for cell in cells)
+    parsed = ({} if cell.lower() in _EMPTY else _parsed(cell) for cell in cells)
     return [record and flattened(record, f"{name}.") for record in parsed]
 
 
 def _parsed(cell: str) -> dict[Any, Any] | None:
     """pandas writes a dictionary as Python prints it."""
-    for parse in (json.loads, _printed):
+    for parse in (_JSON.decode, _printed) if cell.startswith("{") else ():
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return found if isinstance(found := parse(cell), dict) else None
     return None
 
 
 def _printed(cell: str) -> Any:
-    return ast.literal_eval(_Literals().visit(ast.parse(cell.strip(), mode="eval")))
+    return ast.literal_eval(_Literals().visit(ast.parse(cell, mode="eval")))
 
 
 class _Literals(ast.NodeTransformer):

@@ -81,12 +81,14 @@ class _Skipped:
 
 def _as_declared(batch: Table, layout: Layout, names: list[str]) -> Table:
     """Add what further headings say of the columns."""
-    labels = {n: " ".join(label.split()) for n, label in zip(names, layout.labels, strict=False) if label}
-    describing = {names[place]: reason for place, reason in layout.describing if place < len(names)}
+    labels = {
+        n: " ".join(label.split()) for n, label in zip(names, layout.declared.labels, strict=False) if label
+    }
+    describing = {names[place]: reason for place, reason in layout.declared.describing if place < len(names)}
     cells = batch.cells.with_columns(
         batch.column(name).replace(["", "?"], None).cast(pl.Categorical).alias(name)
         for place, name in enumerate(names)
-        if place in layout.categories and name in batch.cells
+        if place in layout.declared.categories and name in batch.cells
     )
     return replace(batch, cells=cells, labels=labels, describing=describing)
 

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -38,6 +38,14 @@ class SparseTable(Table):
         del vars(table)["cells"]
         vars(table).update(matrix=matrix, names=names, targets=targets)
         return table
+
+    def having(self, names: Sequence[str]) -> Table:
+        """A LIBSVM file does not say how wide it is."""
+        absent = [name for name in names if re.fullmatch(r"feature_\d+", name) and name not in self.schema]
+        if not absent or self.matrix is None or self.targets is None:
+            return self
+        (wider := self.matrix.copy()).resize(len(self.rows), len(self.names) + len(absent))
+        return self.of(self.name, wider, self.names + absent, self.targets, int(self.rows[0]))
 
     @cached_property
     def cells(self) -> pl.DataFrame:

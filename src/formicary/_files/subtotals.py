@@ -19,6 +19,7 @@ _LABELS, _FIGURES = 4, 8
 _TRIAL, _MOST_BLOCKS = 30, 200
 # Small whole numbers, such as ratings, are often the sum of a few others by chance.
 _TELLING = 100
+_LONGEST_BLOCK = 2_000
 
 
 class Subtotals:
@@ -119,21 +120,22 @@ def above_their_blocks(cells: pl.DataFrame) -> np.ndarray:
     figures = _figure_columns(cells)
     if not figures or 0 in figures:
         return np.empty(0, int)
-    values = np.nan_to_num(_values(cells, figures), posinf=0, neginf=0)
-    running, found, row = values.cumsum(axis=0), [], 0
+    if not _length_of_block(np.nan_to_num(_values(cells.head(_LONGEST_BLOCK), figures))):
+        return np.empty(0, int)
+    values, found, row = np.nan_to_num(_values(cells, figures)), [], 0
     while row < len(values):
-        # Rows of zeros at a block's end belong to it.
-        ends = np.flatnonzero(
-            np.isclose(running[row + 1 : row + 10_000] - running[row], values[row], 1e-6, 0.011).all(axis=1)
-        )
-        if not len(ends) or not values[row].any():
+        if not (length := _length_of_block(values[row : row + _LONGEST_BLOCK])):
             return np.empty(0, int)
         found.append(row)
-        row += ends[-1] + 2
-    is_plain = len(values) >= max(8, 3 * len(found)) and (
-        len(found) > 2 or len(figures) > 1 or re.search(_SUM, str(cells[0, 0]).lower())
-    )
-    return np.array(found if is_plain else [], int)
+        row += 1 + length
+    is_telling = len(found) > 2 or len(figures) > 1 or re.search(_SUM, str(cells[0, 0]).lower())
+    return np.array(found if is_telling and len(values) >= max(8, 3 * len(found)) else [], int)
+
+
+def _length_of_block(values: np.ndarray) -> int:
+    """Count the rows that the first one sums, with any zeros at their end; or return 0."""
+    ends = np.flatnonzero(np.isclose(values[1:].cumsum(axis=0), values[:1], rtol=1e-4, atol=0).all(axis=1))
+    return int(ends[-1]) + 1 if len(ends) and values[0].any() else 0
 
 
 def _figure_columns(cells: pl.DataFrame) -> list[int]:

@@ -55,12 +55,17 @@ _TIMESTAMP = re.compile(
     "informazionicronologiche|sygnaturaczasowa|отметкавремени|タイムスタンプ|타임스탬프|时间戳记|時間戳記"
 )
 _ACCOUNT = re.compile("emailaddress|username|emailadresse|adresseemail|direccióndecorreoelectrónico")
-_QUESTION = re.compile(r"[?\uff1f\u061f]|(\w+\W+){4}\w|\w+\W+\w+.* \[[^\]]{5,}\]$")
+_QUESTION = re.compile(r"[?\uff1f\u061f]")
 _GOOGLE_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d?:\d\d:\d\d ?([AP]M|[ap]\.? ?m\.?) [A-Z]{3,4}([-+][\d:]+)?")
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+def _is_long(name: str) -> bool:
+    """Whether a name is a sentence, or a row of a grid: "Rate our shop [price]", but not "Mass [kg]"."""
+    return len(name.split()) > 4 or re.search(r"\w \S+ \[[^\]]{5,}\]$", name) is not None
 
 
 def survey_tool(names: Sequence[str]) -> str | None:
@@ -83,8 +88,9 @@ def bookkeeping(names: Sequence[str], labels: Mapping[str, str], first_cell: obj
         # An old export has V1 to V10 for names. Elsewhere a label is a question, even if it reads "Name".
         spelt = {name: labels.get(name, "") if re.fullmatch(r"V\d+", name) else name for name in names}
         return {name: tool for name in names if is_own(_plain(spelt[name]))}
-    are_questions = 3 * sum(_QUESTION.search(name) is not None for name in names) >= len(names) - 1
-    if _TIMESTAMP.fullmatch(_plain(names[0])) and (are_questions or _GOOGLE_STAMP.fullmatch(str(first_cell))):
-        own = [names[0], *(name for name in names[1:2] if _ACCOUNT.fullmatch(_plain(name)))]
-        return dict.fromkeys(own, "Google Forms")
+    is_asking = any(map(_QUESTION.search, names)) or 3 * sum(map(_is_long, names)) >= len(names) - 1
+    stamps = [name for name in names if _TIMESTAMP.fullmatch(_plain(name))]
+    if stamps and (is_asking or _GOOGLE_STAMP.fullmatch(str(first_cell))):
+        accounts = [name for name in names if _ACCOUNT.fullmatch(_plain(name))]
+        return dict.fromkeys(stamps + accounts, "Google Forms")
     return {}

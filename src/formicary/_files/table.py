@@ -84,6 +84,10 @@ class Table:
         """The text columns of bare numbers that have been read ahead of need. A copy has none."""
         return {}
 
+    def having(self, names: Sequence[str]) -> "Table":
+        """Return the table with those of these columns that its format may leave out, being all zeros."""
+        return self
+
     def column(self, name: str) -> pl.Series:
         """Return a column without its name, which polars might take for a pattern."""
         return self.cells.get_column(name).alias("")
