@@ -24,6 +24,9 @@ DOCUMENTS = {
     "after a heading": json.dumps([{"page": 1}, RECORDS]),
     "one after another": "\n".join(json.dumps(each, indent=1) for each in RECORDS),
     "fenced": f"// Exported\n```json\n{json.dumps(RECORDS, indent=1)}\n```\n",
+    "columns and rows": json.dumps(
+        {"columns": [{"name": each} for each in COLUMNS], "rows": [list(each.values()) for each in RECORDS]}
+    ),
     "by column": json.dumps(COLUMNS),
     "rows below names": json.dumps([list(COLUMNS), *(list(each.values()) for each in RECORDS)]),
     "split with no index": FRAME.to_json(orient="split", index=False),

@@ -273,6 +273,15 @@ def test_one_text_on_each_line(tmp_path, table_of, form):
 def test_a_table_with_spaces_after_its_commas_is_no_prose(table_of):
     rows = "Ann Lee, New York, It was fine.\nBo van Dam, Cape Town, Too slow for me.\n" * 5
     assert table_of("full name, city, remark\n" + rows).cells.shape == (10, 3)
+    assert table_of("id, text\n" + '1, "It broke, sadly."\n2, "No, no, and no again."\n' * 5).cells.shape == (
+        10,
+        2,
+    )
+
+
+def test_short_answers_below_a_lone_name_keep_their_commas(table_of):
+    answers = ["good, cheap", "bad", "slow, late, rude", "fine thanks", "ok, I guess"]
+    assert table_of("\n".join(["text", *answers])).cells.to_dict(as_series=False) == {"text": answers}
 
 
 def ledger(below=None, above=None, outer=None):
@@ -316,6 +325,11 @@ def test_subtotals_are_left_out_and_told(table_of, monkeypatch, form):
         assert f"Skipped {text.count(chr(10)) - len(data)} rows of subtotals" in table.notes[-1]
 
 
+def test_the_headings_of_blocks_go_with_their_subtotals(table_of):
+    text, data = ledger(above="Area {area},,,,", below="Total,,{sums}")
+    assert [",".join(row) for row in table_of(text).cells.rows()] == data
+
+
 def test_rows_that_are_only_named_like_subtotals_stay(table_of):
     for seed in range(20):
         rng = np.random.default_rng(seed)
@@ -357,3 +371,13 @@ def test_a_tools_headings_may_have_a_title_or_a_blank_row(table_of, rows):
             ["x", "y", "t"],
             ["1.5", "2.5", "3.25", "4.5"],
         )
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 6])
+def test_a_few_new_lines_are_read_as_many_are(table_of, count):
+    assert (
+        table_of("\n".join(["uses", *TAGS["uneven"][:count]])).cells["uses"].to_list()
+        == TAGS["uneven"][:count]
+    )
+    texts = (SENTENCES["one comma each"] * 3)[:count]
+    assert table_of("\n".join(texts)).cells["column_1"].to_list() == texts

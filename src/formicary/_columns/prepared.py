@@ -61,7 +61,8 @@ class Labelled(Decision):
 
 
 def with_labels(decisions: Iterable[Decision], labels: Mapping[str, str]) -> tuple[Decision, ...]:
-    told = {name: label for name, label in labels.items() if label != name}
+    """A label that only respells the name, as "Start Date" does, is left out."""
+    told = {name: label for name, label in labels.items() if not matching_names([name], [label])}
     return tuple(
         Labelled(each.name, each.kind, each.used, each.note, told[each.name]) if each.name in told else each
         for each in decisions

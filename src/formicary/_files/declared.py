@@ -24,7 +24,7 @@ class Declared(NamedTuple):
 
 def declared_headings(head: Rows) -> tuple[int, int, Declared] | None:
     """Return the position of the names, that of the data, and what lies between them."""
-    top = head[:_TOP_ROWS]
+    top = [row[:100] for row in head[:_TOP_ROWS]]
     widest = max(sum(map(bool, row)) for row in top)
     full = [position for position, row in enumerate(top) if 2 * sum(map(bool, row)) > widest]
     return _qualtrics(head, full) or _orange(head, full)

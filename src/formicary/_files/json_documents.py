@@ -73,11 +73,15 @@ def _tables(value: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _is_described(value: dict[str, Any]) -> bool:
-    """Whether it has its rows under "data", and their names beside them: pandas' "split" and "table"."""
+    """Whether it has its rows, and their names beside them, as pandas' "split" and "table" do."""
     schema = value.get("schema")
     has_names = isinstance(value.get("columns"), list) or (isinstance(schema, dict) and "fields" in schema)
-    rows = value.get("data")
+    rows = _described_rows(value)
     return has_names and isinstance(rows, list) and set(map(type, rows)) in (set(), {dict}, {list})
+
+
+def _described_rows(value: dict[str, Any]) -> Any:
+    return next((value[key] for key in ("data", "rows", "values") if key in value), None)
 
 
 def _is_keyed(value: dict[str, Any]) -> bool:
@@ -101,7 +105,7 @@ def _is_by_column(value: dict[str, Any]) -> bool:
 def _n_rows(table: Any) -> int:
     if isinstance(table, list):
         return len(table)
-    return len(table["data"]) if _is_described(table) else max(len(table), *map(len, table.values()))
+    return len(_described_rows(table)) if _is_described(table) else max(len(table), *map(len, table.values()))
 
 
 def _chosen(tables: dict[str, Any], wanted: str | None, name: str) -> tuple[str, tuple[str, ...]]:
@@ -134,7 +138,9 @@ def _table(found: Any, name: str) -> Table:
     if not _is_described(found):
         return _from_keyed(found, name)
     schema = found["schema"] if isinstance(found.get("schema"), dict) else {}
-    table = _from_list(found["data"], found.get("columns"), name)
+    header = found["columns"] if isinstance(found.get("columns"), list) else None
+    names = header and [each.get("name") if isinstance(each, dict) else each for each in header]
+    table = _from_list(_described_rows(found), names, name)
     if isinstance(keys := found.get("index"), list) and len(keys) == len(table.rows):
         return _with_keys(table, keys)
     index = schema.get("primaryKey")

@@ -218,12 +218,12 @@ def _find_header(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -
 
 
 def _name_below_titles(head: Sequence[Row]) -> int | None:
-    """Titles are as wide as a lone column. They end at its only blank row, if a short name follows that."""
-    blanks = [position for position, row in enumerate(head) if not any(row)]
-    if len(blanks) != 1 or not 0 < blanks[0] < min(6, len(head) / 4):
+    """Titles are as wide as a lone column. They end at a blank row or a comment, if a short name follows."""
+    breaks = [position for position, row in enumerate(head) if not any(row) or row[0].startswith("# ")]
+    if not breaks or breaks[-1] >= min(6, len(head) // 4):
         return None
-    name, *cells = (" ".join(row) for row in head[blanks[0] + 1 :])
-    return blanks[0] + 1 if re.fullmatch(r"\w+( \w+)?", name) and name not in "\n".join(cells) else None
+    name, *cells = (" ".join(row) for row in head[breaks[-1] + 1 :])
+    return breaks[-1] + 1 if re.fullmatch(r"\w+( \w+)?", name) and name not in "\n".join(cells) else None
 
 
 def _is_remark(row: Row, body: Sequence[Row]) -> bool:

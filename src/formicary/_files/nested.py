@@ -106,7 +106,7 @@ def _columns_of_json(cells: pl.DataFrame) -> list[str]:
     """Name the columns most of whose first cells are objects."""
     found = []
     for column in cells:
-        if column.dtype == pl.String:
+        if column.dtype == pl.String and not (len(column) and (column[0] or "").lstrip("-")[:1].isdigit()):
             filled = column.alias("").drop_nulls() if column.has_nulls() else column
             sample = filled.head(_SAMPLE_CELLS).to_list()
             objects = [cell for cell in sample if cell.lstrip().startswith("{")]

@@ -194,4 +194,4 @@ def _text_batches(text: Text, options: ReadOptions) -> Iterator[Table]:
 
 def _refuse_sheet(options: ReadOptions, name: str) -> None:
     if options.sheet is not None:
-        raise InputError(f"--sheet is for workbooks and JSON documents, and {name} is neither.")
+        raise InputError(f"--sheet is for workbooks and JSON documents, and {name} is not one.")

@@ -11,7 +11,7 @@ import polars as pl
 from formicary._core.errors import InputError
 from formicary._files.layout import Layout, Row, is_gap, looks_like_value
 from formicary._files.numerals import read_numerals
-from formicary._files.subtotals import Subtotals, above_their_blocks
+from formicary._files.subtotals import Subtotals, above_their_blocks, block_headings
 from formicary._files.table import Table, counted, distinct_names, quoted
 
 # So many rows are held back from each batch, since they may turn out to be the table's last.
@@ -37,7 +37,7 @@ def laid_out(batches: Iterable[Table], layout: Layout) -> Iterator[Table]:
             n_unnamed = next((position for position, cell in enumerate(header) if cell), 0)
             index = frozenset(names[p] for p in range(n_unnamed) if p not in spare)
         batch = replace(_named(_without_blank_rows(batch, header, skipped), names, spare), saved_index=index)
-        batch = skipped.without(batch, subtotals.found_in(batch.cells), "subtotals")
+        batch = _without_subtotals(batch, subtotals.found_in(batch.cells), skipped)
         if held is not None:
             ready = max(0, held.cells.height - max(0, _LAST_ROWS - batch.cells.height))
             if ready:
@@ -77,6 +77,14 @@ class _Skipped:
             f"Skipped {counted(count, 'row')} of {sort}, {'first ' * (count > 1)}in row {self._firsts[sort]}."
             for sort, count in self._counts.items()
         )
+
+
+def _without_subtotals(batch: Table, places: np.ndarray, skipped: _Skipped) -> Table:
+    if not len(places):
+        return batch
+    headings = batch.rows[block_headings(batch.cells, places)]
+    batch = skipped.without(batch, places, "subtotals")
+    return skipped.without(batch, batch.rows.searchsorted(headings), "headings above blocks")
 
 
 def _as_declared(batch: Table, layout: Layout, names: list[str]) -> Table:

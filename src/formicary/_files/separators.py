@@ -60,7 +60,7 @@ def find_separator(text: str, name: str = "") -> str | None:
         return " "
     commonest = max(";|,", key=lambda each: sum(each in line for line in lines))
     rows = [line.strip('"\n').split(commonest) for line in lines]
-    if not fits["\t"][0] and not any('"' in cell for row in rows for cell in row) and are_tags(rows):
+    if not fits["\t"][0] and are_tags(rows) and not any('"' in cell for row in rows for cell in row):
         return None if is_among(rows) else "\t"
     if (
         best == ","

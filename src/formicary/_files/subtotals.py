@@ -50,10 +50,11 @@ class Subtotals:
         is_suspect, is_mean = np.zeros((2, cells.height), bool)
         for place in range(min(cells.width, _LABELS)):
             column = cells.to_series(place).alias("")
-            if is_labelled and (place == 0 or place not in self.figures):
+            if is_labelled and (place not in self.figures or (place == 0 and _has_words(column))):
                 rows = column.str.contains(f"(?i){_SUM}|{_MEAN}").arg_true().to_numpy()
                 is_suspect[rows] = True
-                is_mean[rows] |= column.gather(rows).str.contains(f"(?i){_MEAN}").to_numpy()
+                if len(rows):
+                    is_mean[rows] |= column.gather(rows).str.contains(f"(?i){_MEAN}").to_numpy()
             elif not is_labelled and place in self.texts:
                 is_suspect |= column.is_null().to_numpy()
         return np.flatnonzero(is_suspect), is_mean[is_suspect]
@@ -104,12 +105,24 @@ class Subtotals:
         return np.array(found, int), n_sure, len(tried)
 
 
+def _has_words(column: pl.Series) -> bool:
+    return column.cast(pl.Float64, strict=False).null_count() > column.null_count()
+
+
 def _matches(figures: np.ndarray, blocks: np.ndarray, spreads: np.ndarray | None) -> np.ndarray:
     """Which figures are each block's sums or, given the columns' spreads, its means. They may be rounded."""
     sums, counts = blocks[:, 0], blocks[:, 1]
     if spreads is None:
         return (abs(sums - figures) < 1e-3 * abs(figures)) & (counts > 0)
     return (abs(sums / np.maximum(counts, 1) - figures) <= 0.02 * spreads) & (counts > 0)
+
+
+def block_headings(cells: pl.DataFrame, subtotals: np.ndarray) -> np.ndarray:
+    """Return the places of the rows with a lone word that open the blocks, if most blocks have one."""
+    firsts = np.setdiff1d([0, *(subtotals + 1)], [*subtotals, cells.height])
+    filled = (list(filter(None, row)) for row in cells[firsts].iter_rows())
+    are_lone = np.array([len(row) == 1 and not looks_like_value(row[0]) for row in filled], bool)
+    return firsts[are_lone] if 2 * are_lone.sum() > len(firsts) else firsts[:0]
 
 
 def above_their_blocks(cells: pl.DataFrame) -> np.ndarray:
