@@ -11,6 +11,7 @@ import numpy as np
 
 from formicary._core.errors import InputError
 from formicary._files.cells import GAPS_AMONG_VALUES
+from formicary._files.declared import Declared, declared_headings
 from formicary._files.headings import completes, groups, joined_names
 from formicary._files.table import quoted
 
@@ -37,11 +38,16 @@ class Layout(NamedTuple):
     start: int
     width: int
     notes: tuple[str, ...]
+    declared: Declared = Declared()
+
+
+class _Heading(str):
+    """A cell such as 0 - 17 or 2024-01, which is no value where it stands above plain numbers."""
 
 
 def looks_like_value(cell: str) -> bool:
     """Whether a cell is a number or a date, in any of their spellings."""
-    return len(cell) < 64 and _VALUE.fullmatch(cell.strip()) is not None
+    return len(cell) < 64 and type(cell) is not _Heading and _VALUE.fullmatch(cell.strip()) is not None
 
 
 def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layout:
@@ -52,9 +58,13 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
         raise InputError(f"{name} is empty.")
     if header_row is not None and header_row > len(head):
         raise InputError(f"--header-row is {header_row}, but {name} has no such row.")
+    if (found := declared_headings(head)) and header_row in (None, found[0] + 1):
+        top, start, declared = found
+        return Layout(head[top], start, len(head[top]), tuple(_skipped_titles(head, top)), declared)
     body = filled[len(filled) // 2 :]
     numeric = _numeric_columns(body)
     width = Counter(map(len, body)).most_common(1)[0][0]
+    head = _with_bands(head, body, numeric)
     if header_row is None:
         position, has_header = _find_header(head, body, numeric)
     else:
@@ -65,10 +75,7 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
     if has_header and header_row is None:
         top, start, header = _headings(head, position, numeric)
 
-    notes = []
-    if header_row is None and (titles := [row for row in head[:top] if any(row)]):
-        first = quoted(next(cell for cell in titles[0] if cell))
-        notes.append(f"The table starts at row {top + 1}. The rows above it, from {first} on, were skipped.")
+    notes = _skipped_titles(head, top) if header_row is None else []
     if not has_header:
         if header_row is None:
             notes.append(
@@ -87,11 +94,34 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
             f"Row {position + 1} was taken as the header, though it holds numbers. "
             "If there is no header, give --header-row 0."
         )
+    labels: Row = ()
     while start < len(head) - 1 and _is_second_header(head[start], head[start + 1 :], numeric):
+        labels = labels or (() if _holds_units(head[start]) else head[start])
         start += 1
-        notes.append(f"Row {start} holds units or more headings, and was skipped.")
+        notes.append(f"Row {start} holds units or more headings, and was not read as data.")
     header = [re.sub(r"^# +", "", cell) for cell in header[:1]] + list(header[1:])
-    return Layout(header, start, max(width, len(header)), tuple(notes))
+    return Layout(header, start, max(width, len(header)), tuple(notes), Declared(labels))
+
+
+def _skipped_titles(head: Sequence[Row], top: int) -> list[str]:
+    if (first := next((cell for row in head[:top] for cell in row if cell), None)) is None:
+        return []
+    return [f"The table starts at row {top + 1}. The rows above it, from {quoted(first)} on, were skipped."]
+
+
+def _with_bands(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -> list[Row]:
+    """Mark the rows in which most cells above plain numbers are bands, periods or dates."""
+    plain = [c for c in numeric if 10 * sum(c < len(row) and _is_span(row[c]) for row in body) < len(body)]
+    marked = list(head)
+    for place, row in enumerate(head[:20]):
+        spans = [_is_span(cell) for cell in _cells_in(row, plain)]
+        if any(spans) and 2 * sum(spans) >= len(spans) and (sum(spans) > 1 or place == 0 or not row[0]):
+            marked[place] = list(map(_Heading, row))
+    return marked
+
+
+def _is_span(cell: str) -> bool:
+    return re.search(r"\d ?[-\u2013/] ?[$€£]?\d|\d:\d\d|\d\+$", cell) is not None
 
 
 def is_gap(cell: str) -> bool:
@@ -158,6 +188,8 @@ def _find_header(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -
     ]
     wide = [position for position in wide if not _is_remark(head[position], body)] or wide
     if not numeric:
+        if usual == 1 and (position := _name_below_titles(head)):
+            return position, True
         for position, row in enumerate(head[:10]):
             if sum(map(bool, row)) > 1 and not all(row) and _goes_on(head, position, position + 1, numeric):
                 return position, True
@@ -183,6 +215,15 @@ def _find_header(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -
     while first_data and _is_sparse_data(head[first_data - 1], numeric, full_length):
         first_data -= 1
     return first_data, False
+
+
+def _name_below_titles(head: Sequence[Row]) -> int | None:
+    """Titles are as wide as a lone column. They end at a blank row or a comment, if a short name follows."""
+    breaks = [position for position, row in enumerate(head) if not any(row) or row[0].startswith("# ")]
+    if not breaks or breaks[-1] >= min(6, len(head) // 4):
+        return None
+    name, *cells = (" ".join(row) for row in head[breaks[-1] + 1 :])
+    return breaks[-1] + 1 if re.fullmatch(r"\w+( \w+)?", name) and name not in "\n".join(cells) else None
 
 
 def _is_remark(row: Row, body: Sequence[Row]) -> bool:
