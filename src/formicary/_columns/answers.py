@@ -13,24 +13,25 @@ _NO_ANSWER = frozenset(
     }
 )
 
-# In a scale, commas part the steps, lowest first, and bars part the ways to say one step.
+# In a scale, commas part the steps, lowest first, and bars part the ways to say one step. Shades that are
+# parted by < are one step too, unless a column has more than one of them.
 _ONE_WAY = (
-    "never, almost never|very rarely|hardly ever, rarely|seldom, occasionally, sometimes,"
-    " about half the time, often|frequently, usually|most of the time, very often|very frequently,"
+    "never, almost never<hardly ever<very rarely, rarely<seldom, occasionally, sometimes,"
+    " about half the time, often<frequently, usually<most of the time, very often<very frequently,"
     " almost always, always",
-    "never, less often|rarely, yearly|annually|once a year, quarterly, monthly|once a month,"
-    " fortnightly|every two weeks, weekly|once a week, several times a week|a few times a week,"
+    "never, rarely<less often, yearly|annually|once a year, quarterly, monthly|once a month,"
+    " fortnightly|every two weeks, weekly|once a week, a few times a week<several times a week,"
     " daily|every day|once a day, several times a day, hourly",
-    "terrible|awful, very poor|very bad, poor|bad, below average, fair, average|ok|okay|neutral|acceptable,"
+    "terrible<awful, very bad<very poor, bad<poor, below average, fair, neutral<average<acceptable<ok|okay,"
     " above average, good, very good, excellent, outstanding",
-    "none, very low, low, medium|med|mid|middle|moderate|normal|average, high, very high, critical|urgent",
-    "none, minimal, mild|minor, moderate, severe|major, very severe|extreme|critical",
-    "none|not at all, very little, a little, some|somewhat|a moderate amount, quite a bit, a lot,"
-    " a great deal|very much",
-    "extra small|very small|x small|tiny, small, medium|med, large|big, extra large|very large|x large|huge",
+    "none, very low, low, normal<average<medium|med|mid|middle<moderate, high, very high, urgent<critical",
+    "none, minimal, minor<mild, moderate, major<severe, very severe<extreme<critical",
+    "none|not at all, very little, a little, some|somewhat<a moderate amount, quite a bit, a lot,"
+    " very much<a great deal",
+    "tiny<extra small|very small|x small, small, medium|med, large|big, extra large|very large|x large<huge",
     "xxs|2xs, xs, s, m, l, xl, xxl|2xl, xxxl|3xl",
-    "none, novice, beginner|basic, intermediate, advanced, expert",
-    "definitely not|definitely no, probably not|probably no, maybe|possibly|might or might not,"
+    "none, novice, beginner<basic, intermediate, advanced, expert",
+    "definitely not|definitely no, probably not|probably no, might or might not<maybe<possibly,"
     " probably|probably yes, definitely|definitely yes",
     "far below average, below average, average, above average, far above average",
 )
@@ -40,13 +41,17 @@ _OPPOSITES = (
     " disapprove approve, worse better, dislike like, inaccurate accurate, unhelpful helpful"
 )
 _TWO_WAY = (
-    "extremely -|completely -|totally -, strongly -|very -|much -|- strongly, -|mostly -,"
-    " somewhat -|moderately -|fairly -|tend to -|- somewhat, slightly -|a little -|- a little"
+    "completely -|totally -<extremely -, strongly -|- strongly<very -|much -, -<mostly -,"
+    " fairly -<moderately -<somewhat -|- somewhat<tend to -, a little -|- a little<slightly -"
 )
 _MIDDLE = "neutral|undecided|neither|about the same|the same|neither {0} nor {1}|neither {1} nor {0}"
 _DEGREES = (
-    "not at all -|not - at all|not -, not very -|not so -|not too -, slightly -|a little -, somewhat -,"
-    " moderately -|fairly -|neutral, -|quite -, very -, extremely -"
+    "not at all -|not - at all<not -, not very -<not so -<not too -, slightly -<a little -, neutral,"
+    " somewhat -, moderately -<fairly -, -<quite -, very -, extremely -"
+)
+_BARE_DEGREES = (
+    "not at all, not very<not so<not too, slightly<a little, neutral, somewhat, moderately<fairly, quite,"
+    " very, extremely"
 )
 _NUMBERED = re.compile(r"\(?([-+]?\d{1,2})(?:\)| ?[-\u2013=:.] | ?= ?| \(|-(?=[^\W\d]{3})) ?[^\W\d].*")
 # These are numbered answers only if their words are a scale: "2 dogs" is none.
@@ -102,7 +107,8 @@ def _label(key: str) -> str:
 
 def _worded(given: set[str]) -> dict[str, float] | None:
     wordings = set(map(_wording, given))
-    for steps, is_two_way in _scales(wordings):
+    for scale, is_two_way in _scales(wordings):
+        steps = list(_steps(scale, is_two_way, wordings))
         places = {word: place for place, words in enumerate(steps) for word in words.split("|")}
         if given and wordings <= places.keys():
             places |= {key: places[_wording(key)] for key in sorted(given)}
@@ -117,10 +123,18 @@ def _scales(given: set[str]) -> Iterator[tuple[list[str], bool]]:
     yield from ((scale.split(", "), False) for scale in _ONE_WAY)
     for low, high in map(str.split, _OPPOSITES.split(", ")):
         lower, upper = (_TWO_WAY.replace("-", word).split(", ") for word in (low, high))
-        yield [*lower, _MIDDLE.format(low, high), *reversed(upper)], True
+        upper = ["<".join(reversed(step.split("<"))) for step in reversed(upper)]
+        yield [*lower, _MIDDLE.format(low, high), *upper], True
     for quality in sorted({key.removesuffix(" at all").rpartition(" ")[2] for key in given}):
         yield _DEGREES.replace("-", quality).split(", "), False
-    yield re.sub(r" -|-\||\|not -(?: at all)?", "", _DEGREES).split(", "), False
+    yield _BARE_DEGREES.split(", "), False
+
+
+def _steps(scale: list[str], is_two_way: bool, given: set[str]) -> Iterator[str]:
+    """Part the shades of a step if several are given. The sides of a two-way scale stay alike."""
+    in_use = [sum(not given.isdisjoint(shade.split("|")) for shade in step.split("<")) for step in scale]
+    for step, own, opposite in zip(scale, in_use, reversed(in_use), strict=True):
+        yield from step.split("<") if own > 1 or (is_two_way and opposite > 1) else [step.replace("<", "|")]
 
 
 def _numbered(given: set[str]) -> dict[str, float] | None:

@@ -9,6 +9,16 @@ from formicary._files.table import Table
 
 _ID_WORDS = {"id", "ids", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone", "isbn", "ssn"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "dob"}
+# What a "to date" is the end of. After any other word it means "so far".
+_PERIOD_WORDS = {"valid", "effective", "active", "period", "from", "contract", "service", "coverage", "leave"}
+_LINKS = {"at", "on", "by", "per", "of", "in", "for", "with", "to", "since", "until", "before", "after"}
+_MEASURE_WORDS = {
+    *("amount", "balance", "bill", "budget", "cost", "costs", "fee", "income", "price", "priced", "profit"),
+    *("revenue", "salary", "sales", "spend", "spending", "spent", "value", "valued", "worth", "rent"),
+    *("total", "sum", "count", "average", "avg", "mean", "median", "rate", "share", "score", "rating"),
+    *("seconds", "minutes", "hours", "days", "months", "years", "age", "diff", "difference", "times"),
+    *("miles", "mileage", "km", "population", "quantity", "qty", "units", "calls", "checks", "visits"),
+}
 _COUNTER_WORDS = {"number", "no", "nr", "num", "nummer", "#", "code", "key", "serial"}
 _DURATION_WORDS = {"duration", "elapsed", "lap", "pace", "split", "length", "spent", "runtime", "wait"}
 _COORDINATES = dict.fromkeys(["lat", "latitude", "latitud", "lattitude"], "latitude")
@@ -39,9 +49,22 @@ def named_as_index(name: str) -> bool:
 
 
 def named_as_date(name: str) -> bool:
-    """Whether a name is that of a date, such as "Date Egg" or "created_at"."""
+    """Whether a name is that of a date, and not of something that is measured at one.
+
+    >>> [named_as_date(name) for name in ("Date Egg", "created_at", "sales_date", "valid_to_date")]
+    [True, True, True, True]
+    >>> [named_as_date(name) for name in ("spend_to_date", "balance at due date", "date_diff", "valued_at")]
+    [False, False, False, False]
+    """
     words = _words(name)
-    return words[-1] == "at" or not _DATE_WORDS.isdisjoint(words)
+    if (place := next((at for at, word in enumerate(words) if word in _DATE_WORDS), None)) is None:
+        return words[-1] == "at" and _MEASURE_WORDS.isdisjoint(words[-2:])
+    before, after = words[:place], words[place + 1 :]
+    if len(before) > 1 and before[-1] == "to":
+        return before[-2] in _PERIOD_WORDS
+    links = [at for at, word in enumerate(before) if word in _LINKS]
+    is_measured = bool(links) and not _MEASURE_WORDS.isdisjoint(before[: links[-1]])
+    return not is_measured and ("of" in after or _MEASURE_WORDS.isdisjoint(after[-1:]))
 
 
 def named_as_duration(name: str) -> bool:

@@ -60,10 +60,13 @@ class ValueReader:
     def place(self, name: str, position: int) -> str:
         return f"Row {self.table.rows[position]} of the column {quoted(name)}"
 
+    def cell(self, name: str, position: int) -> str:
+        return as_text(self.table.column(name).slice(int(position), 1))[0]
+
     def not_a(self, kind: str, name: str, position: int, found: Readings) -> str:
         """Say why a cell was not read. It may be a number, but with another unit or decimal mark."""
-        cell, fault = self.table.column(name)[int(position)], f"is not a {kind} like the rest"
-        if kind == "number" and (alone := read_numerals(pl.Series([str(cell)]))).readable.any():
+        cell, fault = self.cell(name, position), f"is not a {kind} like the rest"
+        if kind == "number" and (alone := read_numerals(pl.Series([cell]))).readable.any():
             is_unit = found.unit and alone.unit != found.unit
             fault = (
                 f"is not in {quoted(found.unit)} like the rest" if is_unit else "is not written like the rest"

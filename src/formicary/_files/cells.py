@@ -40,6 +40,10 @@ GAPS_AMONG_VALUES = GAPS | {
 YES = frozenset({"true", "yes", "y", "t", "1", "ja", "wahr", "oui", "vrai"})
 NO = frozenset({"false", "no", "n", "f", "0", "nein", "falsch", "non", "faux"})
 
+# Databases write infinity as the largest count there is. Any date beyond 200,000 years is taken for that.
+_LAST_DAY = 200_000 * 365
+_LAST_TICK = {"ms": _LAST_DAY * 86_400_000, "us": _LAST_DAY * 86_400_000_000, "ns": 2**63 - 2}
+
 
 class Readings(NamedTuple):
     """A column read in each style: each decimal mark, or each order of day and month.
@@ -91,6 +95,9 @@ def level_keys(cells: pl.Series) -> pl.Series:
 
 def as_text(column: pl.Series) -> pl.Series:
     """Return any column as text. A duration is its number of seconds."""
+    if len(endless := endless_dates(column)):
+        words = ["infinity" if count > 0 else "-infinity" for count in column.to_physical()[endless]]
+        return column.clone().scatter(endless, None).cast(pl.String).scatter(endless, words)
     if column.dtype == pl.Duration:
         return (column.dt.total_microseconds() / 1e6).cast(pl.String)
     if is_opaque(column):
@@ -98,6 +105,15 @@ def as_text(column: pl.Series) -> pl.Series:
             column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
         )
     return column.cast(pl.String)
+
+
+def endless_dates(column: pl.Series) -> np.ndarray:
+    """Return where a typed column has a database's infinite date, which polars cannot write."""
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return np.empty(0, int)
+    counts = column.to_physical()
+    last = _LAST_DAY if column.dtype == pl.Date else _LAST_TICK[column.dtype.time_unit]  # type: ignore[attr-defined]
+    return ((counts > last) | (counts < -last)).arg_true().to_numpy()
 
 
 def is_opaque(column: pl.Series) -> bool:

@@ -17,7 +17,7 @@ from formicary._columns.tallies import Sample
 from formicary._columns.values import ValueReader, spread_over, stored
 from formicary._columns.words import span
 from formicary._core.errors import InputError
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, tidied
+from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, endless_dates, tidied
 from formicary._files.numerals import read_numerals
 from formicary._files.table import STYLES, quoted
 
@@ -210,6 +210,7 @@ class Time(Cyclic):
     def readings(cls, reader: ValueReader, name: str, limit: int | None = None) -> Readings:
         cells = spread_over(reader.table.column(name), limit)
         if cells.dtype == pl.Datetime:
+            cells = cells.clone().scatter(endless_dates(cells), None)
             return stored(cells.dt.time().to_physical().cast(pl.Float64).to_numpy() / 3.6e12)
         if cells.dtype == pl.Duration:  # MySQL's times reach pandas as the time since midnight.
             return stored(reader.numbers(name, limit).values / 3600)

@@ -10,9 +10,9 @@ from formicary._columns.features import Column
 from formicary._columns.identifiers import named_as_date
 from formicary._columns.kinds.number import Number, Scaled
 from formicary._columns.scaling import learn_scale
-from formicary._columns.values import ValueReader, spread_over, stored
+from formicary._columns.values import ValueReader, spread_over
 from formicary._core.errors import InputError
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, tidied
+from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, endless_dates, tidied
 from formicary._files.table import quoted
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -41,6 +41,7 @@ _TIMES = (
     *(" %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", " %H:%M%#z"),
 )
 _YEAR_1000, _YEAR_2013, _YEAR_2050 = -30_610_224_000, 1_356_998_400, 2_524_608_000
+_YEAR_1910, _YEAR_2100 = -1_893_456_000, 4_102_444_800
 _DAY = 86_400
 _CENTURY = 36_525 * _DAY
 
@@ -53,7 +54,7 @@ class Date(Number):
 
     @staticmethod
     def might_be(reader: ValueReader, name: str) -> bool:
-        if named_as_date(name) and _from_counts(reader, name, 500) is not None:
+        if named_as_date(name) and _are_counts(reader, name):
             return True
         if name in reader.plain:
             return False
@@ -70,7 +71,8 @@ class Date(Number):
     def readings(reader: ValueReader, name: str, limit: int | None = None) -> Readings:
         column = spread_over(reader.table.column(name), limit)
         if column.dtype in (pl.Date, pl.Datetime):
-            return stored(_seconds_of(column))
+            finite = column.clone().scatter(endless_dates(column), None)
+            return Readings({"stored": _seconds_of(finite)}, column.is_not_null().to_numpy(), None)
         counts = _from_counts(reader, name, limit)
         return counts or _read_dates(tidied(as_text(column), GAPS_AMONG_VALUES, reader.options.missing))
 
@@ -110,6 +112,14 @@ def _from_counts(reader: ValueReader, name: str, limit: int | None) -> Readings 
         return Readings({"stored": (found.values - 25_569) * _DAY}, found.present, None)
     ticks = next((ticks for ticks in (1, 1e3, 1e6, 1e9) if 5e8 < middle / ticks < 3e9), None)  # 1985 to 2065.
     return None if ticks is None else Readings({"stored": found.values / ticks}, found.present, None)
+
+
+def _are_counts(reader: ValueReader, name: str) -> bool:
+    """Whether bare numbers are dates through and through. Amounts of like size spread much further."""
+    if (found := _from_counts(reader, name, 500)) is None or (numbers := reader.numbers(name, 500)).unit:
+        return False
+    seconds = found.values[np.abs(numbers.values) > 1]  # 0 and 1 stand for no date.
+    return bool(np.mean((seconds > _YEAR_1910) & (seconds < _YEAR_2100)) >= 0.75)
 
 
 def _looks_like_dates(cells: pl.Series) -> bool:

@@ -13,13 +13,13 @@ from formicary._columns.tallies import Sample
 from formicary._columns.values import LARGEST, ValueReader, spread_over
 from formicary._core.errors import InputError
 from formicary._core.threads import blocks
-from formicary._files.cells import GAPS_AMONG_VALUES
+from formicary._files.cells import GAPS_AMONG_VALUES, tidied
 from formicary._files.table import counted, quoted
 
 _FIRST = r"\s*[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 # What Python, PyTorch and R print around the numbers.
 _WRAPPING = r"""\b(?:np\.\w+|array|tensor|c)\(|,\s*(?:dtype|device|grad_fn|shape)=[^)]*|[()]"""
-_REST = r"(?:[-+\d.eE\s,;]|(?i:nan?|null|none|inf))*"
+_REST = r"(?:[-+\d.eE\s,;]|(?i:nan?|n/a|null|none|inf))*"
 # Accountants' (1,234) and intervals like (0, 5] are none of these.
 _SPELLINGS = (
     rf"(?:array\(|tensor\()?\[\[?{_FIRST}[\s,;]{_REST}\]\]?(?:,\s*\w+=.*)?\)?",  # JSON, NumPy and PyTorch
@@ -47,12 +47,12 @@ class Vector(Points):
         column = _cells(reader, name)
         if column.dtype == pl.String and name not in reader.plain:
             sample = spread_over(column, 100)
-            if 2 * sample.str.contains(_SPELLING).sum() <= (sample.str.len_bytes() > 4).sum():
+            if 2 * sample.str.contains(_SPELLING).sum() <= _n_filled(sample):
                 return None
-        elif not _holds_numbers(column):
+        elif not (_holds_numbers(column) or _holds_numerals(column)):
             return None
         lists = _lists(reader, name, spread_over(column, 500))
-        lengths = lists.list.len().replace(0, None).drop_nulls()
+        lengths = lists.filter(lists.list.drop_nulls().list.len() > 0).list.len()
         items = lists.head(50).explode().drop_nulls()
         # Whole numbers in lists of all lengths are ids of things, which are tags.
         are_whole = bool((items == items.round()).all())
@@ -131,13 +131,27 @@ def _cells(reader: ValueReader, name: str) -> pl.Series:
     return column
 
 
+def _n_filled(cells: pl.Series) -> int:
+    return int((tidied(cells.str.head(40), GAPS_AMONG_VALUES).str.len_bytes() > 4).sum())
+
+
 def _holds_numbers(column: pl.Series) -> bool:
     inner = column.dtype.inner if isinstance(column.dtype, pl.List | pl.Array) else pl.String
     return inner.is_numeric() or inner == pl.Boolean
 
 
+def _holds_numerals(column: pl.Series) -> bool:
+    """Whether it has lists of decimals as text, as a reader makes of them if one item is n/a."""
+    if column.dtype != pl.List(pl.String):
+        return False
+    items = spread_over(column, 100).explode().drop_nulls().cast(pl.Float64, strict=False)
+    return items.count() > 0.9 * len(items) and bool((items != items.round()).any())
+
+
 def _lists(reader: ValueReader, name: str, cells: pl.Series) -> pl.Series:
     """Return cells as lists of floats. A gap is null, and so is a word in place of a number."""
+    if cells.dtype == pl.List(pl.String):
+        return cells.cast(pl.List(pl.Float64), strict=False)
     if _holds_numbers(cells):
         floats = pl.Float32 if cells.dtype.inner == pl.Float32 else pl.Float64  # type: ignore[attr-defined]
         return cells.cast(pl.List(floats))
@@ -168,6 +182,8 @@ def _vectors(reader: ValueReader, name: str, length: int | None) -> np.ndarray:
     parts = [_lists(reader, name, column[part]) for part in blocks(len(column), max(1, int(step)))]
     lists = pl.concat(parts or [pl.Series(dtype=pl.List(pl.Float64))])
     lengths = lists.list.len().fill_null(0).to_numpy()
+    if lengths.any() and (lengths[lengths > 0] != (length or lengths.max())).any():
+        lengths = lengths * _has_numbers(reader, name, lists)
     whose = "the model's have" if length else "most others have"
     length = length or int(np.bincount(lengths[lengths > 0], minlength=2)[1:].argmax()) + 1
     if len(odd := np.flatnonzero((lengths > 0) & (lengths != length))):
@@ -181,6 +197,19 @@ def _vectors(reader: ValueReader, name: str, length: int | None) -> np.ndarray:
         values = np.full((len(lists), length), np.nan, found.dtype)
         values[lengths > 0] = found
     return _without_holes(reader, name, values, lengths > 0)
+
+
+def _has_numbers(reader: ValueReader, name: str, lists: pl.Series) -> np.ndarray:
+    """Words in place of a vector, such as an error message, are a gap and no vector of another length."""
+    is_wordy = ((lists.list.len() > 0) & (lists.list.drop_nulls().list.len() == 0)).fill_null(False)
+    if is_wordy.sum() == (lists.list.len() > 0).sum():
+        return np.ones(len(lists), bool)
+    if is_wordy.any():
+        first = int(is_wordy.arg_true()[0])
+        reader.notes[name, "words"] = (
+            f"{reader.place(name, first)} has no numbers in place of a vector. Such cells count as gaps."
+        )
+    return ~is_wordy.to_numpy()
 
 
 def _without_holes(reader: ValueReader, name: str, values: np.ndarray, filled: np.ndarray) -> np.ndarray:
