@@ -1,10 +1,13 @@
+import json
 import warnings
 
 import numpy as np
 import pytest
 
 from formicary import cluster_table
+from formicary._columns.encoder import Encoder
 from formicary._columns.prepared import ColumnOptions, prepare_table
+from formicary._files.reading import read_table
 from formicary._files.table import ReadOptions
 
 
@@ -50,3 +53,30 @@ def told():
         return [str(each.message) for each in seen]
 
     return warnings_of
+
+
+@pytest.fixture
+def read(prepare):
+    """The feature that a column of these cells becomes, beside a measurement."""
+
+    def feature(cells, name="v", **options):
+        other = np.random.default_rng(0).normal(size=len(cells))
+        return prepare({name: cells, "other": other}, weights={"other": 1}, **options).features[0]
+
+    return feature
+
+
+@pytest.fixture
+def encode():
+    """Encode new rows with a prepared table's columns, after these were saved and restored.
+
+    Without `cells` they are saved as a release did that knew no conventions.
+    """
+
+    def encoded(prepared, table, cells=True):
+        saved = json.loads(json.dumps(prepared.encoder.as_json(), allow_nan=False))
+        saved = [{key: value for key, value in each.items() if cells or key != "cells"} for each in saved]
+        encoder = Encoder.from_json(saved, prepared.encoder.packed_donors())
+        return encoder.encode(read_table(table), ReadOptions())
+
+    return encoded

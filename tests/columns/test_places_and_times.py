@@ -159,3 +159,99 @@ def test_midnight_does_not_split_a_group(fit):
     result = fit({"at": [f"{each // 60}:{each % 60:02}" for each in minutes]}, k=2)
     assert result.labels.tolist() == [0] * 11 + [1] * 5
     assert result.to_dict()["clusters"][0]["text"] == "at around 00:00, 23:20 to 00:40"
+
+
+@pytest.mark.parametrize(
+    ("name", "as_cell"),
+    [
+        ("v", "POINT ({1} {0})".format),
+        ("v", "SRID=4326;Point Z({1} {0} 12.5)".format),
+        ("v", '{{"type": "Point", "coordinates": [{1}, {0}]}}'.format),
+        ("v", "{0},{1}".format),
+        ("v", "{1} {0}".format),
+        ("v", lambda north, east: f"{north}; {east}".replace(".", ",")),
+        ("v", lambda north, east: f"{in_minutes(north, 'NS')} {in_minutes(east, 'EW')}"),
+        (
+            "v",
+            lambda north, east: f"{abs(north)}° {'NS'[int(north < 0)]}, {abs(east)}° {'EW'[int(east < 0)]}",
+        ),
+        ("Location", "({0}, {1})".format),
+        ("geometry.coordinates", lambda north, east: [east, north]),
+    ],
+)
+def test_a_position_in_one_cell_is_the_same_as_in_two(prepare, encode, name, as_cell):
+    cells = [as_cell(*place) for place in PLACES.tolist()]
+    prepared = prepare({name: cells})
+    assert prepared.decisions[0].kind == "position"
+    np.testing.assert_allclose(prepared.X, prepare({"lat": LAT, "lon": LON}).X, atol=1e-9)
+    # Alone, Oslo does not show which number is the latitude.
+    np.testing.assert_allclose(encode(prepared, {name: cells[1:2]}).X, prepared.X[1:2])
+
+
+def test_a_name_gives_the_order_of_a_pair(read):
+    assert read(["2.35, 48.85", "2.5, 48.5"], "lnglat").values[0].tolist() == [48.85, 2.35]
+
+
+def test_other_pairs_are_no_positions(prepare, kind_of):
+    assert kind_of([f"({north}, {east})" for north, east in PLACES]) == "vector"
+    assert kind_of([f"{north + 200:.2f},{east:.2f}" for north, east in PLACES]) == "id"
+    projected = [f"POINT ({1e4 * east:.1f} {1e4 * north:.1f})" for north, east in PLACES]
+    assert "'v' holds points that are not in degrees" in prepare({"v": projected, "x": LAT}).notes[0]
+
+
+@pytest.mark.parametrize("nowhere", [0, -999])
+def test_no_place_is_a_gap(prepare, encode, nowhere):
+    north, east = np.vstack([[[nowhere, nowhere], [0, 32.5]], PLACES]).T
+    tables = [
+        {"lat": north, "lon": east},
+        {"v": [f"POINT ({x} {y})" for y, x in zip(north, east, strict=True)]},
+    ]
+    for table in tables:
+        prepared = prepare(table)
+        assert prepared.blank.tolist() == encode(prepared, table).blank.tolist() == [True] + [False] * 91
+        assert str(nowhere) in prepared.notes[0]
+    if nowhere == 0:
+        assert not encode(prepare(tables[0]), tables[0], cells=False).blank.any()
+
+
+WINDS = np.tile([0, 22.5, 90, 180, 270, 337.5], 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("wind_direction_deg", WINDS),
+        ("Heading", np.where(WINDS > 180, WINDS - 360, WINDS)),
+        ("v", [f"{each}°" for each in WINDS]),
+        ("v", ["N", "NNE", "E", "S", "W", "NNW"] * 5),
+        ("WindDir9am", ["North", "north-northeast", "East", "South", "West", "N.N.W."] * 5),
+    ],
+)
+def test_a_direction_is_a_point_on_a_circle(prepare, encode, name, cells):
+    prepared = prepare({name: cells})
+    chords = 2 * np.abs(np.sin(np.radians(WINDS - WINDS[:, None]) / 2))[np.triu_indices(30, 1)]
+    np.testing.assert_allclose(pdist(prepared.X) / pdist(prepared.X).max(), chords / 2, atol=1e-9)
+    np.testing.assert_allclose(encode(prepared, {name: [360, 22.5]}).X, prepared.X[:2], atol=1e-9)
+
+
+def test_a_direction_may_be_in_radians_or_have_none(prepare, encode, read):
+    turn = np.linspace(-3.1, 3.1, 32)
+    prepared = prepare({"yaw": turn})
+    np.testing.assert_allclose(prepared.features[0].values, np.degrees(turn))
+    np.testing.assert_allclose(encode(prepared, {"yaw": turn[:1]}).X, prepared.X[:1])
+    for calm in (999, "Calm"):
+        np.testing.assert_array_equal(
+            read([str(calm), *map(str, WINDS)], "wind dir").values, [np.nan, *WINDS]
+        )
+
+
+def test_other_angles_and_regions_do_not_wrap(kind_of):
+    assert kind_of(WINDS / 2, "knee angle") == kind_of(WINDS, "oven temp (deg)") == kind_of(WINDS) == "number"
+    assert kind_of([*range(1, 9)] * 9 + [350], "degree") == "number"
+    assert kind_of(["northeast", "northwest", "southeast", "southwest"] * 5, "region") == "category"
+
+
+def test_north_does_not_split_a_group(fit):
+    result = fit({"heading": np.r_[np.arange(-25, 26, 5), np.arange(170, 191, 5)] % 360}, k=2)
+    assert result.labels.tolist() == [0] * 11 + [1] * 5
+    assert result.to_dict()["clusters"][0]["text"] == "heading around 0°, 340° to 20°"

@@ -213,3 +213,23 @@ def test_long_answers_that_begin_alike_differ_in_a_chart(kind):
     options = ColumnOptions(orders={"q": answers}) if kind == "ordinal" else ColumnOptions(types={"q": kind})
     (feature,) = prepare_table({"q": answers * 10}, options).features
     assert {name.split()[-1] for name in feature.histogram().axis["categories"]} == {"wet", "dark", "far"}
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        ["Not at all important", "Not important", "Neutral", "Important", "Very important"],
+        ["Not useful", "Neutral", "Somewhat useful", "Moderately useful", "Fairly useful"],
+        ["Never", "Rarely", "Seldom", "Often", "Frequently"],
+        ["Very bad", "Very poor", "Average", "OK"],
+        ["Completely disagree", "Extremely disagree", "Neutral", "Extremely agree", "Completely agree"],
+        ["Moderately unlikely", "Somewhat unlikely", "Somewhat likely", "Moderately likely"],
+    ],
+    ids=lambda scale: scale[0],
+)
+def test_shades_of_one_step_are_two_ranks_where_both_are_used(read, scale):
+    assert read(scale * 5).values[: len(scale)].tolist() == list(range(1, len(scale) + 1))
+
+
+def test_two_spellings_of_one_step_are_one_rank(read):
+    assert read(["Low", "Med", "Medium", "High"] * 5).values[:4].tolist() == [1, 2, 2, 3]

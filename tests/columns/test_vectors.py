@@ -102,3 +102,13 @@ def test_what_only_looks_like_vectors(kind_of, cells, kind):
 @pytest.mark.parametrize("form", ["[{} of 3] part (a)", "[{}, 2] see (a)", "({}, by mail)"])
 def test_words_in_brackets_are_no_vector(kind_of, form):
     assert kind_of([form.format(row % 3) for row in range(30)]) == "category"
+
+
+@pytest.mark.parametrize("odd", ["n/a", ["n/a"], [0.5, "n/a", 0.5], "error: timed out"], ids=str)
+@pytest.mark.parametrize(
+    "as_cell", [str, lambda cell: list(map(str, cell)) if isinstance(cell, list) else [cell]]
+)
+def test_a_word_among_vectors_is_one_gap(read, odd, as_cell):
+    vectors = np.random.default_rng(0).normal(size=(30, 3)).round(2)
+    feature = read([as_cell(cell) for cell in [*vectors.tolist(), odd]])
+    np.testing.assert_array_equal(feature.values, np.vstack([vectors, [np.nan] * 3]))

@@ -5,11 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from formicary._columns.codes import is_code_like
+from formicary._files.cells import STAND_INS
+
 _NO_ANSWER = frozenset(
     {
         *("don't know", "don\u2019t know", "dont know", "do not know", "i don't know", "unknown"),
         *("not sure", "unsure", "no opinion", "no answer", "not applicable", "does not apply"),
         *("prefer not to say", "prefer not to answer", "refused", "na", "cannot say", "can't say"),
+        *("declined", "decline to answer", "declined to answer", "prefer not to disclose", "rather not say"),
+        *("skipped", "not asked", "inapplicable", "not ascertained", "dk", "weiß nicht", "ne sait pas"),
     }
 )
 
@@ -56,6 +61,7 @@ _BARE_DEGREES = (
 _NUMBERED = re.compile(r"\(?([-+]?\d{1,2})(?:\)| ?[-\u2013=:.] | ?= ?| \(|-(?=[^\W\d]{3})) ?[^\W\d].*")
 # These are numbered answers only if their words are a scale: "2 dogs" is none.
 _LOOSELY_NUMBERED = re.compile(r"\D*?((?:(?<!\w)[-+])?\d{1,2})\D*")
+_CODED = re.compile(r"\(?(-?\d{1,5})(?:(?:\)| ?[-\u2013=:.] | ?= ?| \() ?[^\W\d].*)?")
 _AMOUNT = r"[$€£]?(\d[\d,]*(?:\.\d+)?) ?((?!(?:to|or|and|plus)\b)[a-z]+\b|)%?"
 _BAND = re.compile(rf"{_AMOUNT} ?(?:-|\u2013|to) ?{_AMOUNT}\D*")
 _BELOW = re.compile(
@@ -79,7 +85,23 @@ def is_no_answer(key: str) -> bool:
     >>> [is_no_answer(key) for key in ("99 - refused", "don't know / not sure", "not sure at all")]
     [True, True, False]
     """
-    return _NO_ANSWER.issuperset(re.split(r" ?/ ?| or ", _wording(_label(key)).replace("n/a", "na")))
+    parts = re.split(r" ?/ ?| or ", _wording(_label(key)).replace("n/a", "na"))
+    return is_stand_in(key) or all(part in _NO_ANSWER or is_stand_in(part) for part in parts)
+
+
+def is_stand_in(key: str) -> bool:
+    """Whether it says that nothing was given. "Don't know" says more, and may be a category.
+
+    >>> [is_stand_in(key) for key in ("not provided", "[deleted]", "99 - missing", "deleted", "don't know")]
+    [True, True, True, False, False]
+    """
+    return key in STAND_INS or (label := _label(key)) in STAND_INS or label in ("missing", "missing data")
+
+
+def has_code(key: str) -> bool:
+    """Whether it is, or begins with, a number like 99 or -9."""
+    number = _CODED.fullmatch(key)
+    return number is not None and is_code_like(float(number[1]))
 
 
 def known_scale(keys: Sequence[str]) -> dict[str, float] | None:
@@ -92,7 +114,19 @@ def known_scale(keys: Sequence[str]) -> dict[str, float] | None:
     [1.0, 3.0, 4.0, 5.0]
     """
     given = {key for key in keys if not is_no_answer(key)}
-    return _worded(given) or _numbered(given) or _banded(given)
+    given -= _far_codes(given)
+    return (_worded(given) or _numbered(given) or _banded(given)) if len(given) > 1 else None
+
+
+def _far_codes(given: set[str]) -> set[str]:
+    """The answers whose numbers look like codes, and are no step beyond those of the others."""
+    numbers = {key: float(match[1]) for key in given if (match := _CODED.fullmatch(key))}
+    coded = {key for key in numbers if has_code(key) and abs(numbers[key]) >= 7}
+    steps = [number for key, number in numbers.items() if key not in coded] or [0]
+    low, high = min(steps), max(steps)
+    for number in sorted((numbers[key] for key in coded), key=abs):  # 7, 8 and 9 may go on from 6.
+        low, high = number if number == low - 1 else low, number if number == high + 1 else high
+    return {key for key in coded if not low <= numbers[key] <= high}
 
 
 def _wording(key: str) -> str:

@@ -65,11 +65,12 @@ class Encoder:
 
     @property
     def is_plain(self) -> bool:
-        """Whether all columns are numbers of weight 1 with no logarithm, and all or none have fences."""
+        """Whether all columns are numbers of weight 1 with no logarithm or code. All or none have fences."""
         forms = {
             (each.feature.kind, each.weight, each.scale.knee, each.scale.low is None) for each in self.columns
         }
-        return len(forms) == 1 and forms.pop()[:3] == ("number", 1, None)
+        has_codes = any(each.conventions.codes for each in self.columns)
+        return not has_codes and len(forms) == 1 and forms.pop()[:3] == ("number", 1, None)
 
     def _array_matrix(self, array: np.ndarray, places: list[int], drift: Drift | None) -> np.ndarray:
         """Return what `matrix` would for plain columns, at these places in an array without gaps."""
@@ -93,7 +94,7 @@ class Encoder:
         blank = np.ones(len(values[0]), dtype=bool)
         for column, each in zip(self.columns, values, strict=True):
             if blank.any():
-                blank &= column.feature.gaps(each)
+                blank &= column.feature.gaps(each) & (column.conventions.blank != "apart")
         if blank.any():
             reader.notes["", "blank"] = (
                 f"Row {reader.table.rows[blank.argmax()]} has no value in any column that counts. "

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from formicary._columns.conventions import Conventions
 from formicary._columns.scaling import Scale
 from formicary._columns.tallies import Histogram, Sample
 
@@ -51,7 +52,8 @@ class Feature(ABC):
     """A usable column in the user's own units, with `remarks` on how it was read.
 
     `kind` is its name in --type, the summary and the model file. Kinds try a column by `turn`, lowest first,
-    and only one that `takes_lists` sees a column of lists. `unit` is what the cells had beside their numbers.
+    and only one that `takes_lists` sees a column of lists. `unit` is what the cells had beside their numbers,
+    and `conventions` are what they were read by.
     """
 
     kind: ClassVar[str]
@@ -61,6 +63,7 @@ class Feature(ABC):
     values: np.ndarray
     remarks: tuple[str, ...] = field(default=(), kw_only=True)
     unit: str = field(default="", kw_only=True)
+    conventions: Conventions = field(default=Conventions(), kw_only=True)
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -80,6 +83,10 @@ class Feature(ABC):
     def again(self, reader: "ValueReader") -> "Feature | Decision":
         """Read the same column from other rows."""
         return self.declared(reader, self.name)
+
+    def read_as(self, column: "Column", reader: "ValueReader") -> "Feature":
+        """Return it with the values that an earlier model's column gives to the same cells."""
+        return self
 
     @abstractmethod
     def learn(self, standardise: bool) -> "Column":
@@ -140,12 +147,12 @@ class Feature(ABC):
 class Column(ABC):
     """How a model reads and encodes one column. `weight` multiplies it, and 0 leaves it out of the matrix.
 
-    `style` is the decimal mark or date order that it was read in, if that mattered. New rows are compared
-    with `usual` and `unit`. A column known only by its position has the `table_width` of the fit. If every
-    column `is_single`, the matrix is rounded to single precision.
+    `style` is the decimal mark or date order that it was read in, if that mattered, and `conventions` all
+    else that new cells are read by. New rows are compared with `usual` and `unit`. A column known only by
+    its position has the `table_width` of the fit. If every column `is_single`, the matrix is rounded to
+    single precision.
     """
 
-    gap_remark: ClassVar = "filled from similar rows"
     name: str
     feature: type[Feature]
     scale: Scale = field(default_factory=Scale)
@@ -155,6 +162,16 @@ class Column(ABC):
     unit: str | None = field(default=None, kw_only=True)
     table_width: int | None = field(default=None, kw_only=True)
     is_single: bool = field(default=False, kw_only=True)
+    conventions: Conventions = field(default=Conventions(), kw_only=True)
+
+    @property
+    def gap_remark(self) -> str:
+        """What becomes of a gap, for the summary."""
+        return (
+            "counted as a value of their own"
+            if self.conventions.blank == "apart"
+            else "filled from similar rows"
+        )
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -210,6 +227,7 @@ class Column(ABC):
             "unit": self.unit,
             "table_width": self.table_width,
             "single": self.is_single or None,
+            "cells": self.conventions.as_json() or None,
         }
         known = {member: value for member, value in watch.items() if value is not None}
         return head | {"keys": [], "style": self.style, "weight": self.weight} | known
@@ -225,6 +243,7 @@ class Column(ABC):
         sizes += [usual.n_rows] if usual else []
         own |= {"usual": usual or None, "unit": saved.get("unit"), "table_width": saved.get("table_width")}
         own["is_single"] = saved.get("single") is True
+        own["conventions"] = Conventions.from_json(saved.get("cells", {}))
         if not (
             is_sound
             and isinstance(own["unit"], str | None)

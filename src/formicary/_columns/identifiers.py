@@ -7,7 +7,21 @@ import polars as pl
 
 from formicary._files.table import Table
 
-_ID_WORDS = {"id", "ids", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone", "isbn", "ssn"}
+_ID_WORDS = {"id", "ids", "uuid", "guid", "identifier"}
+# Kinds of code, and the fewest digits that one has. Shorter numbers under such a name are something else.
+_CODE_DIGITS = {
+    **dict.fromkeys(["phone", "telephone", "tel", "fax", "msisdn", "isbn", "ssn", "imei", "npi", "iban"], 6),
+    **dict.fromkeys(["ean", "upc", "gtin", "barcode", "cpf", "cnpj", "siret", "siren", "duns"], 6),
+    **dict.fromkeys(["zip", "zipcode", "postcode", "postalcode", "pincode", "plz", "postleitzahl", "cep"], 3),
+    **dict.fromkeys(["sku", "plu", "naics", "sic", "nace", "mcc", "fips", "geoid", "cpt", "insee"], 3),
+    **dict.fromkeys(["artikelnummer", "kundennummer", "matnr", "postnummer", "postal"], 3),
+}
+# Things that are numbered. As the name of long numbers, or before "number", they make a code.
+_THINGS = {
+    *("account", "acct", "article", "artikel", "branch", "card", "client", "contract", "customer", "dept"),
+    *("department", "employee", "flight", "invoice", "item", "material", "member", "model", "order", "part"),
+    *("patient", "policy", "product", "reference", "route", "shop", "store", "supplier", "ticket", "vendor"),
+}
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "dob"}
 # What a "to date" is the end of. After any other word it means "so far".
 _PERIOD_WORDS = {"valid", "effective", "active", "period", "from", "contract", "service", "coverage", "leave"}
@@ -23,6 +37,33 @@ _COUNTER_WORDS = {"number", "no", "nr", "num", "nummer", "#", "code", "key", "se
 _DURATION_WORDS = {"duration", "elapsed", "lap", "pace", "split", "length", "spent", "runtime", "wait"}
 _COORDINATES = dict.fromkeys(["lat", "latitude", "latitud", "lattitude"], "latitude")
 _COORDINATES |= dict.fromkeys(["lon", "long", "lng", "longitude", "longitud", "longtitude"], "longitude")
+_DIRECTION_WORDS = {
+    *("direction", "dir", "heading", "hdg", "bearing", "azimuth", "aspect", "course", "cog", "compass"),
+    *("wd", "wdir", "winddir", "winddirection", "wdf", "mwd", "drct", "windrichtung", "richtung", "yaw"),
+}
+_ANGLE_WORDS = {
+    "angle",
+    "deg",
+    "degree",
+    "degrees",
+    "orientation",
+    "rotation",
+    "phase",
+    "hue",
+    "track",
+    "theta",
+}
+_PLACE_WORDS = {
+    "location",
+    "geolocation",
+    "coordinates",
+    "coords",
+    "geo",
+    "gps",
+    "geom",
+    "geometry",
+    "geopoint",
+}
 _DIRECTIONS = {"n", "north", "e", "east"}
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|__null_dask_index__|\.\.\.1")
 _COUNTER_NAMES = re.compile(r"unnamed \d+|(index )?level 0|index|idx|rows?( ?names?)?|line|case|record|obs")
@@ -32,15 +73,79 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 
-def named_as_id(name: str) -> bool:
-    """Whether a name is that of an id.
+def _head(name: str) -> list[str]:
+    """The words of a name, but for a last one like "number" or a last figure, as in "Phone number 2"."""
+    words = _words(re.sub(r"(?<=[A-Za-z]{3})\d+$", "", name))
+    while len(words) > 1 and (words[-1] in _COUNTER_WORDS or words[-1].isdigit()):
+        words = words[:-1]
+    return words
 
-    >>> [named_as_id(name) for name in ("CustomerID", "id_order", "Zip code", "fixed acid")]
-    [True, True, True, False]
-    """
+
+def _is_phrase(name: str) -> bool:
+    """Whether it is a question, or has a word like "on", so that its last word may not be its subject."""
     words = _words(name)
-    last = words[-2] if len(words) > 1 and words[-1] in _COUNTER_WORDS else words[-1]
-    return last in _ID_WORDS or words[0] == "id" or words[-2:] == ["postal", "code"]
+    return "?" in name or len(words) > 4 or not {*_LINKS, "your", "has", "is", "no"}.isdisjoint(words[:-1])
+
+
+def named_as_id(name: str) -> bool:
+    """Whether a name suggests an id or a code. The values must bear that out.
+
+    >>> [named_as_id(name) for name in ("CustomerID", "id_order", "Zip code", "fixed acid", "hours_on_phone")]
+    [True, True, True, False, False]
+    """
+    words = _head(name)
+    if _is_phrase(name) and not _MEASURE_WORDS.isdisjoint(words):
+        return False
+    return (
+        words[-1] in _ID_WORDS
+        or words[-1] in _CODE_DIGITS
+        or (words[0] == "id" and words[-1] not in _MEASURE_WORDS)
+    )
+
+
+def numbers_bear_out_name(name: str, distinct: np.ndarray) -> bool:
+    """Whether a column's sorted, distinct numbers are the ids or codes that its name suggests.
+
+    >>> [numbers_bear_out_name("phone", np.array(each)) for each in ([1.0, 2, 5], [5550100.0, 5550199])]
+    [False, True]
+    """
+    if not len(distinct) or (distinct[:20] % 1).any() or (distinct % 1).any() or set(distinct[:3]) <= {0, 1}:
+        return False
+    words, digits = _head(name), len(f"{abs(np.median(distinct)):.0f}")
+    if named_as_id(name):
+        return digits >= _CODE_DIGITS.get(words[-1], 4 if _is_phrase(name) else 1)
+    if _is_phrase(name):
+        return False
+    is_numbered = _words(name)[-1] in _COUNTER_WORDS - {"key"} and len(_words(name)) > 1
+    is_code = _words(name)[-1] == "code" or (is_numbered and words[-1] in _THINGS)
+    is_thing = words[-1] in _THINGS and _MEASURE_WORDS.isdisjoint(words)
+    return is_code or ((is_numbered or is_thing) and are_long_and_even(distinct))
+
+
+def are_long_and_even(distinct: np.ndarray) -> bool:
+    """Whether sorted whole numbers are equally long, of five digits or more, and not rounded like prices."""
+    if (
+        distinct[0] < 10_000
+        or len(f"{distinct[0]:.0f}") != len(f"{distinct[-1]:.0f}")
+        or (distinct % 1).any()
+    ):
+        return False
+    return len(distinct) >= 5 and np.isin(distinct % 10, (0, 5, 9)).mean() < 0.7
+
+
+def named_as_measure(name: str) -> bool:
+    """Whether a name has a word such as "price" or "count"."""
+    return not _MEASURE_WORDS.isdisjoint(_words(name))
+
+
+def named_as_total(name: str) -> bool:
+    """Whether a name is that of a sum of other columns, such as "Grand Total"."""
+    return not {"total", "sum", "all", "summe", "gesamt"}.isdisjoint(_words(name))
+
+
+def named_as_temperature(name: str) -> bool:
+    """Whether a name says that 300K is in kelvins."""
+    return not {"temp", "temperature", "kelvin", "cct"}.isdisjoint(_words(name))
 
 
 def named_as_index(name: str) -> bool:
@@ -78,6 +183,32 @@ def named_as_hour(name: str) -> bool:
     return "hour" in words and "per" not in words
 
 
+def named_as_direction(name: str) -> bool:
+    """Whether a name is that of a compass direction, such as "WindGustDir" or "heading"."""
+    words = _words(re.sub(r"(?<=\D)(?=\d)", " ", name))
+    return not _DIRECTION_WORDS.isdisjoint(words) or words[-1] == "wind"
+
+
+def named_as_angle(name: str) -> bool:
+    """Whether a name is that of an angle. Only its values show if it goes all the way round."""
+    return "°" in name or not _ANGLE_WORDS.isdisjoint(_words(name))
+
+
+def named_as_place(name: str) -> bool:
+    """Whether a name is that of a position, such as "pickup_location" or "LatLng"."""
+    return len(coordinates_in_name(name)) == 2 or not _PLACE_WORDS.isdisjoint(_words(name))
+
+
+def coordinates_in_name(name: str) -> list[str]:
+    """The coordinates that a name speaks of, in its order.
+
+    >>> coordinates_in_name("lnglat")
+    ['longitude', 'latitude']
+    """
+    words = _words(re.sub(r"(?i)(lat)(l[on])|(l[on][ng]g?)(lat)", r"\1\3 \2\4", name))
+    return list(dict.fromkeys(_COORDINATES[word] for word in words if word in _COORDINATES))
+
+
 def coordinate_named(name: str) -> tuple[str | None, str]:
     """The coordinate that a name speaks of, if any, and the rest of the name.
 
@@ -109,14 +240,13 @@ def why_numbers_are_ids(name: str, values: np.ndarray, distinct: np.ndarray) -> 
     values = values[~np.isnan(values)]
     count, all_differ = len(values), len(distinct) == len(values)
     words = _words(name)
-    if named_as_id(name):
-        return "its name says that it is an id"
     if all_differ and count >= (3 if distinct[0] in (0, 1) else 8) and np.ptp(distinct) < 1.1 * count - 1:
         return "it counts the rows"
     mostly_differ = len(distinct) >= max(8, count / 4)
     if mostly_differ and np.mean(np.diff(values) == 1) >= 0.8:
         return "it counts the rows"
-    if mostly_differ and (words[-1] in _COUNTER_WORDS or _COUNTER_NAMES.fullmatch(" ".join(words))):
+    is_counter = words[-1] in _COUNTER_WORDS and not _is_phrase(name)
+    if mostly_differ and (is_counter or _COUNTER_NAMES.fullmatch(" ".join(words))):
         return "its name and its values say that it numbers the rows"
     equally_long = len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}")
     if all_differ and count >= 20 and distinct[0] >= 1e10 and equally_long:

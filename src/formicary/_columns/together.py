@@ -4,20 +4,26 @@ from collections.abc import Container
 
 import numpy as np
 
-from formicary._columns.features import Decision, Feature, set_aside
+from formicary._columns.features import Feature, set_aside
 from formicary._columns.identifiers import coordinate_named, could_be_codes, is_unnamed
 from formicary._columns.kinds.cyclic import Latitude, Longitude
 from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.position import Position
+from formicary._columns.meanings import Outcomes, settle_meanings
 from formicary._columns.values import ValueReader
 from formicary._files.table import quoted
 
-# By the name of the table's column. The two of a position share one feature.
-Outcomes = dict[str, Feature | Decision]
-
 
 def settle_unnamed_ids(reader: ValueReader, outcomes: Outcomes, asked: Container[str]) -> None:
-    """Set aside, or warn of, the one column without a name whose numbers look like codes."""
+    """Set aside, or warn of, the one column without a name whose numbers look like codes.
+
+    Then settle what the cells of the other columns mean.
+    """
+    _settle_unnamed_id(reader, outcomes, asked)
+    settle_meanings(reader, outcomes, asked)
+
+
+def _settle_unnamed_id(reader: ValueReader, outcomes: Outcomes, asked: Container[str]) -> None:
     names = reader.table.cells.columns
     unnamed = [name for place, name in enumerate(names) if is_unnamed(name, place)]
     numbers = [each for name in unnamed if type(each := outcomes[name]) is Number]
@@ -54,14 +60,19 @@ def settle_positions(reader: ValueReader, outcomes: Outcomes, declared: Containe
     alike = [pair for pair in pairs if len({coordinate_named(each.name)[1] for each in pair}) == 1]
     for north, east in alike + [pair for pair in pairs if any(each.name in declared for each in pair)]:
         if outcomes[north.name] is north and outcomes[east.name] is east:
-            position = Position.of(north, east)
+            position = Position.of(north, east, reader)
             if not position.gaps(position.values).all():
                 outcomes[north.name] = outcomes[east.name] = position
     # Alone, "lat" may be a latency, and "long" anything.
     for each in latitudes + [each for each in longitudes if "longitude" not in each.name.lower()]:
         if outcomes[each.name] is each and each.name not in declared:
             outcomes[each.name] = Number(
-                each.name, each.values, each.style, remarks=each.remarks, unit=each.unit
+                each.name,
+                each.values,
+                each.style,
+                remarks=each.remarks,
+                unit=each.unit,
+                conventions=each.conventions,
             )
     _note_unjoined(
         reader, [name for name, each in outcomes.items() if isinstance(each, Number) and name not in declared]

@@ -6,13 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from formicary._files.cells import GAPS, NO, YES, Readings, as_text, level_keys, tidied
+from formicary._columns.answers import is_no_answer
+from formicary._columns.conventions import BASIC, PLAIN
+from formicary._columns.notations import ASSAY, notation_of, read_in
+from formicary._columns.notations.measures import seconds_in
+from formicary._files.cells import GAPS, GAPS_AMONG_VALUES, NO, YES, Readings, as_text, level_keys, tidied
 from formicary._files.frames import ArrayTable
 from formicary._files.numerals import MANY_COLUMNS, read_numerals, read_plain_columns
 from formicary._files.table import ReadOptions, Table, quoted, some
 
 # Squares of larger values would overflow.
 LARGEST = 1e150
+_TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 class Levels(NamedTuple):
@@ -28,19 +33,30 @@ class Levels(NamedTuple):
     respelt: list[str]
     gaps: list[str]
 
+    def without(self, keys: Container[str]) -> "Levels":
+        """Return them with these categories as gaps."""
+        kept = [at for at, key in enumerate(self.keys) if key not in keys]
+        if len(kept) == len(self.keys):
+            return self
+        codes = np.full(len(self.keys) + 1, -1, np.int32)
+        codes[kept] = range(len(kept))
+        own, names = ([each[at] for at in kept] for each in (self.keys, self.names))
+        return self._replace(codes=codes[self.codes], keys=own, names=names, counts=self.counts[kept])
+
 
 class ValueReader:
     """Reads the columns of one table, and gathers in `notes` what the user should be told.
 
-    `plain` has the columns of a wide table that are bare numbers. `styles_shown` is a cache, by kind.
+    `plain` has the columns of a wide table that are bare numbers. `styles_shown` is a cache.
     """
 
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table, self.options = table, options
         self.notes: dict[tuple[str, str], str] = {}
-        self.styles_shown: dict[str, set[str]] = {}
+        self.styles_shown: dict[tuple[str, str | None], set[str]] = {}
         # The kinds try a column in turn, so the last answer is the one that is asked for again.
         self._last_levels: dict[tuple[str, bool, frozenset[str]], Levels] = {}
+        self._notations: dict[str, str] = {}
         self._last_distinct: dict[str, pl.Series] = {}
         is_wide = len(table.schema) > MANY_COLUMNS and pl.String in table.schema.values()
         self.plain = read_plain_columns(table.cells, options.missing) if is_wide else {}
@@ -52,10 +68,67 @@ class ValueReader:
             return self._without_missing(stored(values))
         ready = self.plain.get(name) or (self.table.numerals.get(name) if limit is None else None)
         found = ready or read_numerals(as_text(column), self.options.missing)
+        return self._settled_by_file(name, found)
+
+    def _settled_by_file(self, name: str, found: Readings) -> Readings:
         if name in self.table.stored_numbers:
             values = next(iter(found.by_style.values()))
             found = found._replace(by_style={"stored": values}, shown=None, doubtful=None)
         return self._without_missing(found)
+
+    def quantities(self, name: str, limit: int | None = None, notation: str | None = None) -> Readings:
+        """Read a column as `numbers` does, but in a notation: by default that which its cells show."""
+        if notation == BASIC:
+            return self.numbers(name, limit)._replace(notation=BASIC)
+        column = spread_over(self.table.column(name), limit)
+        if (
+            column.dtype not in _TEXT
+            or name in self.table.numerals
+            or (name in self.plain and notation != ASSAY)
+        ):
+            found = self.numbers(name, limit)
+            if column.dtype == pl.Duration:
+                found = stored(found.values / seconds_in(notation := notation or "seconds"))
+            return found._replace(notation=notation or PLAIN)
+        notation = notation or self._notation(name)
+        if notation != PLAIN or ((found := self.numbers(name, limit)).present & ~found.readable).any():
+            found = self._settled_by_file(name, read_in(notation, as_text(column), self.options.missing))
+        return self.without_refusals(column, found)._replace(notation=notation)
+
+    def _notation(self, name: str) -> str:
+        if name not in self._notations:
+            sample = as_text(spread_over(self.table.column(name), 1000))
+            cells = tidied(sample.str.head(100), GAPS_AMONG_VALUES, self.options.missing).drop_nulls()
+            self._notations[name] = notation_of(cells, name)
+        return self._notations[name]
+
+    @staticmethod
+    def without_refusals(cells: pl.Series, found: Readings) -> Readings:
+        """Among numbers or dates, "Don't know" and "99 - Missing" are gaps, and no fault."""
+        unread = np.flatnonzero(found.present & ~found.readable)
+        if not 0 < len(unread) < found.present.sum():
+            return found
+        words = as_text(cells[unread])
+        common = words.value_counts(name="n").sort("n", "", descending=True)[:20, 0].to_list()
+        refusals = [
+            cell for cell, key in zip(common, keys_of(common), strict=True) if is_no_answer(key or "")
+        ]
+        if not refusals:
+            return found
+        present = found.present.copy()
+        present[unread[words.is_in(refusals).to_numpy()]] = False
+        return found._replace(
+            present=present, remarks=(*found.remarks, f"{some(refusals, 3)} taken as no answer")
+        )
+
+    def blanks(self, name: str) -> np.ndarray:
+        """Which cells hold nothing, or a usual spelling of that. One that the user calls missing does not."""
+        column = self.table.column(name)
+        if (values := _typed_numbers(column)) is not None:
+            return np.isnan(values)
+        named = {each.strip().lower() for each in self.options.missing}
+        text = as_text(column).fill_null("")
+        return tidied(text, GAPS - named).is_null().to_numpy()
 
     def place(self, name: str, position: int) -> str:
         return f"Row {self.table.rows[position]} of the column {quoted(name)}"
@@ -136,10 +209,7 @@ class ValueReader:
         if not self.options.missing:
             return found
         spellings = pl.Series(self.options.missing).str.replace(",", ".")
-        codes = spellings.cast(pl.Float64, strict=False).to_numpy()
-        is_code = np.any([np.isin(values, codes) for values in found.by_style.values()], axis=0)
-        by_style = {style: np.where(is_code, np.nan, values) for style, values in found.by_style.items()}
-        return found._replace(by_style=by_style, present=found.present & ~is_code, ordered=None)
+        return found.without(spellings.cast(pl.Float64, strict=False).drop_nulls().to_list())
 
 
 def whole_array(table: Table) -> ArrayTable | None:

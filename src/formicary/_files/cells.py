@@ -37,6 +37,23 @@ GAPS_AMONG_VALUES = GAPS | {
     *(":", *(form.format(flag) for flag in "bcdenpuxz" for form in (":{}", ": {}", "[{}]"))),
 }
 
+# What forms and sites write where nothing was given. Unlike "unknown" or "none", these are never an answer.
+STAND_INS = frozenset(
+    form.format(words)
+    for form in ("{}", "{}.", "[{}]", "({})", "<{}>")
+    for words in (
+        *("not provided", "none provided", "not given", "none given", "not specified", "unspecified"),
+        *("not stated", "not reported", "not recorded", "not answered", "unanswered", "not set", "no answer"),
+        *("no response", "no comment", "no comments", "no data", "no text", "no description", "no value"),
+        *("no description provided", "no answer provided", "no response provided", "keine angabe"),
+        *("non renseigné", "sin respuesta", "não informado"),
+    )
+) | {
+    form.format(word)
+    for form in ("[{}]", "({})", "<{}>")
+    for word in ("deleted", "removed", "redacted", "empty", "blank", "missing", "skipped")
+}
+
 YES = frozenset({"true", "yes", "y", "t", "1", "ja", "wahr", "oui", "vrai"})
 NO = frozenset({"false", "no", "n", "f", "0", "nein", "falsch", "non", "faux"})
 
@@ -51,7 +68,8 @@ class Readings(NamedTuple):
     NaN is a gap, or a `present` cell that the style cannot read. `shown` is the style that the cells
     themselves prove. Failing that, `doubtful` is a cell whose value depends on it, such as 3.750.
     `flagged` holds the positions of the numbers that were read without a flag or a footnote mark.
-    `ordered` has the values sorted, if that was done ahead of need.
+    `limits` holds those of the cells like <0.5. `ordered` has the values sorted, if that was done ahead of
+    need. `notation` is that which they were read in, and `remarks` say what was assumed.
     """
 
     by_style: dict[str, np.ndarray]
@@ -61,6 +79,9 @@ class Readings(NamedTuple):
     unit: str = ""
     flagged: np.ndarray | None = None
     ordered: np.ndarray | None = None
+    limits: np.ndarray | None = None
+    notation: str | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def values(self) -> np.ndarray:
@@ -71,6 +92,14 @@ class Readings(NamedTuple):
     def readable(self) -> np.ndarray:
         """Which cells have a value."""
         return ~np.isnan(self.values)
+
+    def without(self, codes: Sequence[float]) -> "Readings":
+        """Return them with these numbers as gaps."""
+        if not len(codes):
+            return self
+        is_code = np.any([np.isin(values, codes) for values in self.by_style.values()], axis=0)
+        by_style = {style: np.where(is_code, np.nan, values) for style, values in self.by_style.items()}
+        return self._replace(by_style=by_style, present=self.present & ~is_code, ordered=None)
 
 
 def tidied(cells: pl.Series, gaps: frozenset[str], missing: Sequence[str] = ()) -> pl.Series:

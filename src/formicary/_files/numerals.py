@@ -12,6 +12,7 @@ from formicary._files.table import Table
 
 # More columns than these are read at one go.
 MANY_COLUMNS = 50
+SHORT_NUMERAL = r"\d+(?:[.,]\d+)?"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF)"
 _UNIT = r"[\p{L}%‰°][\p{L}°/. ]{0,11}[23]?"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -69,6 +70,12 @@ def bare_numbers(cells: pl.Series) -> pl.Series | None:
         if floats.is_finite().sum() < tried.count():
             return None
     return floats
+
+
+def short_numerals(cells: pl.Series) -> np.ndarray:
+    """Read the parts of a cell such as 1,5 h. A comma before three digits parts thousands."""
+    pointed = cells.str.replace(r",(\d{3})$", "${1}").str.replace(",", ".")
+    return pointed.cast(pl.Float64, strict=False).to_numpy()
 
 
 def read_ahead(table: Table, missing: Sequence[str], sort: bool = False) -> Table:

@@ -4,6 +4,7 @@ from formicary._columns.features import Decision, Feature, set_aside
 from formicary._columns.kinds.category import Boolean, Category
 from formicary._columns.kinds.cyclic import Latitude, Longitude, Time
 from formicary._columns.kinds.date import Date
+from formicary._columns.kinds.direction import Direction
 from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.ordinal import Ordinal
 from formicary._columns.kinds.position import Position
@@ -25,6 +26,7 @@ KINDS: dict[str, type[Feature]] = {
         Tags,
         Ordinal,
         Time,
+        Direction,
         Latitude,
         Longitude,
         Position,

@@ -9,11 +9,12 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
+from formicary._columns.answers import is_stand_in
 from formicary._columns.features import Column, Decision, Feature, Finding, set_aside, why_empty
 from formicary._columns.identifiers import named_as_id
 from formicary._columns.scaling import Scale
 from formicary._columns.tallies import Histogram, Sample
-from formicary._columns.values import Levels, ValueReader, keys_of
+from formicary._columns.values import Levels, ValueReader, keys_of, spread_over
 from formicary._columns.words import percent, told_apart
 from formicary._core.errors import InputError
 from formicary._files.cells import NO, YES
@@ -28,6 +29,8 @@ _MOST_CONTRASTED, _MOST_NAMED, _MOST_DRAWN = 256, 3, 4
 _AGREEMENT = 0.7
 # One value with fewer blanks than this share is a constant that a few rows lack, not a tick box.
 _LEAST_BLANK = 0.05
+# A digit that is no word of its own, as in STORE-7 but not in iPhone 15.
+_CODE = re.compile(r"[^\s\d]\d|\d[^\s\d]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Category(Feature):
     def recognise(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision:
         """It has the last turn, and leaves no column undecided. The levels of a typed column are no gaps."""
         column = reader.table.column(name)
-        if not wanted and named_as_id(name):
+        if not wanted and named_as_id(name) and not _are_answers(reader, name):
             return set_aside(name, "id", "its name says that it is an id")
         if not wanted and reader.n_distinct(name) > max(1000, column.count() / 2):
             return set_aside(name, *_too_varied(column.drop_nulls().head(100).cast(pl.String).to_list()))
@@ -69,29 +72,44 @@ class Category(Feature):
 
     @classmethod
     def _of(cls, reader: ValueReader, name: str, levels: Levels, wanted: bool) -> Feature | Decision:
+        stand_ins = {
+            key: text for key, text in zip(levels.keys, levels.names, strict=True) if is_stand_in(key)
+        }
+        if len(levels.keys) - len(stand_ins) < 2:
+            stand_ins = {}
+        levels = levels.without(stand_ins)
+        told = (f"{some(list(stand_ins.values()), 3)} taken as no answer",) * bool(stand_ins)
         if len(levels.keys) == 1 and (tick_box := Boolean.ticked(name, levels.codes >= 0, levels.names[0])):
             return tick_box
         if reason := why_empty(len(levels.keys), levels.counts.sum(), len(levels.codes), wanted):
             return set_aside(name, *reason)
         if _is_boolean(levels.keys):
-            levels = reader.levels(name, as_boolean=True)
+            levels = reader.levels(name, as_boolean=True).without(stand_ins)
             codes = np.where(levels.codes < 0, -1, levels.codes ^ (levels.keys[0] == "1")).astype(np.int32)
             no, yes = levels.names if levels.keys[0] == "0" else levels.names[::-1]
-            return Boolean(name, codes, (no, yes))
+            return Boolean(name, codes, (no, yes), remarks=told)
         if cls is Boolean:
             held = some(levels.names, 5)
             raise InputError(f"--type: the column {quoted(name)} holds {held}, not yes and no.")
         if not wanted and (reason := _why_not_categories(levels)):
             return set_aside(name, *reason)
-        remarks = [counted(len(levels.keys), "value")]
+        remarks = [counted(len(levels.keys), "value"), *told]
         remarks += [f"spellings of {some(levels.respelt, 3)} merged"] if levels.respelt else []
         return cls(name, levels.codes, tuple(levels.names), tuple(levels.keys), remarks=tuple(remarks))
+
+    @staticmethod
+    def has_room_for(numbers: np.ndarray) -> bool:
+        """Whether codes are few enough to be categories, and recur."""
+        known = numbers[~np.isnan(numbers)]
+        return len(np.unique(known)) <= min(MAX_LEVELS, len(known) / 4)
 
     def again(self, reader: ValueReader) -> Feature | Decision:
         return Category._of(reader, self.name, reader.levels(self.name, kept=self.keys), wanted=True)
 
     def learn(self, standardise: bool) -> Column:
-        return OneHot(self.name, type(self), Scale(spread=float(_STEP)), keys=self.keys)
+        return OneHot(
+            self.name, type(self), Scale(spread=float(_STEP)), keys=self.keys, conventions=self.conventions
+        )
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> Column:
@@ -204,7 +222,7 @@ class OneHot(Column):
         if self.tick is not None:
             known = dict.fromkeys(NO, 0) | dict.fromkeys([*YES, self.tick], 1)
         levels = reader.levels(name, self.feature is Boolean and self.tick is None, kept=known)
-        reader.note_unseen(name, levels, known)
+        reader.note_unseen(name, levels, {*known, *filter(is_stand_in, levels.keys)})
         blank = -1 if self.tick is None else 0
         return np.array([*(known.get(key, -2) for key in levels.keys), blank], dtype=np.int32)[levels.codes]
 
@@ -215,7 +233,9 @@ class OneHot(Column):
     def _rows(self) -> np.ndarray:
         """For a gap, for each key with a column of its own, and for all others."""
         levels = np.array([[0], [_STEP]]) if self.width == 1 else np.eye(self.width + 1, self.width)
-        return np.vstack([np.full(self.width, np.nan), levels / self.scale.spread])
+        # A gap that does not apply lies a step beyond two keys, or has none of the directions of more.
+        gap = np.nan if self.conventions.blank != "apart" else -_STEP if self.width == 1 else 0
+        return np.vstack([np.full(self.width, gap), levels]) / self.scale.spread
 
     def fingerprints(self, values: np.ndarray) -> np.ndarray:
         return values + 0.5
@@ -240,6 +260,16 @@ def _is_boolean(keys: list[str]) -> bool:
     found, letters = set(keys), {key for key in keys if len(key) == 1}
     one_pair = any(letters <= set(pair) for pair in ("yn", "tf", "01"))
     return found <= YES | NO and bool(found & YES) and bool(found & NO) and one_pair
+
+
+def _are_answers(reader: ValueReader, name: str) -> bool:
+    """Whether the cells are a few words that recur, whatever the name says. Ids have digits, or are many."""
+    if spread_over(reader.table.column(name), 1000).n_unique() > 2 * MAX_LEVELS:
+        return False
+    levels = reader.levels(name)
+    are_words = 2 * sum(bool(re.search(r"[^\W\d]{3}", key)) and not _CODE.search(key) for key in levels.keys)
+    are_few = len(levels.keys) <= min(MAX_LEVELS, levels.counts.sum() / 4)
+    return _is_boolean(levels.keys) or (are_few and are_words > len(levels.keys))
 
 
 def _doubtful_gap(levels: Levels, reader: ValueReader) -> str | None:

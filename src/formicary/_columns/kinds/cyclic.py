@@ -8,11 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
+from formicary._columns.codes import is_code_like, written
 from formicary._columns.features import Column, Decision, Feature, Finding
 from formicary._columns.identifiers import coordinate_named, named_as_duration, named_as_hour
 from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number, read_numbers
 from formicary._columns.kinds.points import Cloud, measured
+from formicary._columns.places import read_degrees
 from formicary._columns.tallies import Sample
 from formicary._columns.values import ValueReader, spread_over, stored
 from formicary._columns.words import span
@@ -32,11 +34,8 @@ _REWRITES = (
     (r"^(0?\d|1[0-2]) ?([ap]m)$", "${1}:00 ${2}"),
     (r"^(0?\d|1[0-2])\.(\d\d) ?([ap]m)$", "${1}:${2} ${3}"),
 )
-_PART = r"(\d*[.,]?\d+)"
-# Tidy text has an o for the º that is typed in place of a degree sign.
-_DEGREES = (
-    rf"""^[-+]?{_PART} ?(?:[°o:] ?(?:{_PART} ?(?:['\u2032\u2019:] ?(?:{_PART} ?["'\u2032\u201d]*)?)?)?)?$"""
-)
+# Outside a column's bounds, a number this large that looks like a code is one.
+_CODE = 990
 
 
 class Bounded(Number):
@@ -56,9 +55,20 @@ class Bounded(Number):
         found = cls.readings(reader, name)
         if 2 * found.readable.sum() <= found.present.sum():
             return None
+        beyond = np.unique(found.values[cls._outside(found.values)])[:5].tolist()
+        codes = tuple(each for each in beyond if abs(each) >= _CODE and is_code_like(each))
+        found = found.without(codes)
         if not any((~cls._outside(values)).all() for values in found.by_style.values()):
             return None
-        return cls.checked(reader, name, found, wanted)
+        feature = cls.checked(reader, name, found, wanted)
+        if not codes or not isinstance(feature, Number):
+            return feature
+        said = ", ".join(map(written, codes))
+        reader.notes[name, "code"] = (
+            f"In the column {quoted(name)}, {said} is no {cls.kind}, and was taken as a code for no answer."
+        )
+        remarks = (*feature.remarks, f"{said} taken as no answer")
+        return replace(feature, conventions=replace(feature.conventions, codes=codes), remarks=remarks)
 
     @classmethod
     def settled(cls, reader: ValueReader, name: str, found: Readings, learnt: str | None = None) -> Self:
@@ -85,20 +95,15 @@ class Coordinate(Bounded):
     sides: ClassVar[str]
 
     @classmethod
-    def readings(cls, reader: ValueReader, name: str, limit: int | None = None) -> Readings:
+    def readings(
+        cls, reader: ValueReader, name: str, limit: int | None = None, notation: str | None = None
+    ) -> Readings:
         cells = spread_over(reader.table.column(name), limit)
         marked = rf"(?i)[°º]|^\s*[{cls.sides}]\s*\d|\d\W*[{cls.sides}]\s*$"
         if cells.dtype != pl.String or not cells.str.contains(marked).any():
             return reader.numbers(name, limit)
-        text = tidied(cells, GAPS_AMONG_VALUES, reader.options.missing).str.replace("\u2212", "-")
-        parts = text.str.replace(f"(?i)^[{cls.sides}] ?| ?[{cls.sides}]$", "").str.extract_groups(_DEGREES)
-        whole, minutes, seconds = (
-            part.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
-            for part in parts.struct.unnest()
-        )
-        signs = np.where(text.str.contains(f"(?i)-|{cls.sides[1]}").fill_null(False), -1, 1)
-        values = signs * (whole + np.nan_to_num(minutes) / 60 + np.nan_to_num(seconds) / 3600)
-        return Readings({"stored": values}, text.is_not_null().to_numpy(), None)
+        text = tidied(cells, GAPS_AMONG_VALUES, reader.options.missing)
+        return Readings({"stored": read_degrees(text, cls.sides)}, text.is_not_null().to_numpy(), None)
 
 
 class Latitude(Coordinate):
@@ -108,12 +113,14 @@ class Latitude(Coordinate):
 
 
 class Cyclic(Bounded):
-    """Values repeat after `period`. To describe a cluster, they are turned so that it lies in the middle."""
+    """Values repeat after `period`, at the `seam`. To describe a cluster, it is turned to the middle."""
 
     period: ClassVar[float]
+    seam: ClassVar[str]
 
     def learn(self, standardise: bool) -> Column:
-        return OnCircle(self.name, type(self), style=self.style, **measured(self.points(self.values)))
+        extent = measured(self.points(self.values))
+        return OnCircle(self.name, type(self), style=self.style, conventions=self.conventions, **extent)
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> Column:
@@ -164,6 +171,7 @@ class Longitude(Cyclic, Coordinate):
     """With no latitude beside it, it is a circle that closes at the date line."""
 
     kind, turn, bounds, sides, period = "longitude", 15, (-180, 360), "EW", 360
+    seam = "the date line"
     words: ClassVar = Number.words | {"high": "to the east", "low": "to the west"}
 
     def plain(self, value: Any) -> float | None:
@@ -177,7 +185,7 @@ class Longitude(Cyclic, Coordinate):
 class Time(Cyclic):
     """Values are hours since midnight. Of a date with a time, if that is declared, only the time counts."""
 
-    kind, turn, bounds, period = "time", 8, (0, 24), 24
+    kind, turn, bounds, period, seam = "time", 8, (0, 24), 24, "midnight"
     words: ClassVar = Date.words
 
     @classmethod
@@ -198,6 +206,8 @@ class Time(Cyclic):
             return False
         if not (cells := as_text(spread_over(column, 200))).str.contains(_MAY_BE_A_TIME).any():
             return False
+        if column.dtype == pl.String and column.str.contains(r"\d days?\b").any():  # As in 1 day, 3:15:00.
+            return False
         if cells.str.contains(_NO_DAY).any():
             # Beside real dates, such a day stands for a missing one.
             days = as_text(column).str.extract(r"^\s*(\d{4}-\d\d-\d\d)").drop_nulls().unique()
@@ -207,7 +217,9 @@ class Time(Cyclic):
         return bool(2 * cells.str.contains(_CLOCK).sum() > cells.count())
 
     @classmethod
-    def readings(cls, reader: ValueReader, name: str, limit: int | None = None) -> Readings:
+    def readings(
+        cls, reader: ValueReader, name: str, limit: int | None = None, notation: str | None = None
+    ) -> Readings:
         cells = spread_over(reader.table.column(name), limit)
         if cells.dtype == pl.Datetime:
             cells = cells.clone().scatter(endless_dates(cells), None)
@@ -236,14 +248,15 @@ class OnCircle(Cloud):
     feature: type[Cyclic]
 
     def read(self, reader: ValueReader, names: Mapping[str, str], styles: dict[str, str]) -> np.ndarray:
-        return read_numbers(self.feature, reader, names[self.name], self.style, styles).values
+        return read_numbers(
+            self.feature, reader, names[self.name], self.style, styles, self.conventions
+        ).values
 
     def points(self, values: np.ndarray) -> np.ndarray:
         return self.feature.points(values)
 
     def remarks(self, shares_scale: bool) -> list[str]:
-        seam = "midnight" if self.feature is Time else "the date line"
-        return [f"wraps round at {seam}", *super().remarks(shares_scale)]
+        return [f"wraps round at {self.feature.seam}", *super().remarks(shares_scale)]
 
 
 def _as_clocks(cells: pl.Series, reader: ValueReader) -> pl.Series:

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import polars as pl
 
+from formicary._columns.calendars import LANGUAGES, ahead_of_utc, in_english, language_of, without_zones
+from formicary._columns.conventions import BASIC, PLAIN
 from formicary._columns.features import Column
 from formicary._columns.identifiers import named_as_date
 from formicary._columns.kinds.number import Number, Scaled
@@ -68,13 +70,30 @@ class Date(Number):
         return _looks_like_dates(tidied(sample, GAPS_AMONG_VALUES, reader.options.missing))
 
     @staticmethod
-    def readings(reader: ValueReader, name: str, limit: int | None = None) -> Readings:
+    def knows(notation: str) -> bool:
+        return notation in (BASIC, PLAIN, *LANGUAGES)
+
+    @staticmethod
+    def readings(
+        reader: ValueReader, name: str, limit: int | None = None, notation: str | None = None
+    ) -> Readings:
+        """A notation is the language of the months' names, if the fit had one."""
         column = spread_over(reader.table.column(name), limit)
         if column.dtype in (pl.Date, pl.Datetime):
             finite = column.clone().scatter(endless_dates(column), None)
-            return Readings({"stored": _seconds_of(finite)}, column.is_not_null().to_numpy(), None)
-        counts = _from_counts(reader, name, limit)
-        return counts or _read_dates(tidied(as_text(column), GAPS_AMONG_VALUES, reader.options.missing))
+            return Readings(
+                {"stored": _seconds_of(finite)}, column.is_not_null().to_numpy(), None, notation=PLAIN
+            )
+        if counts := _from_counts(reader, name, limit):
+            return counts._replace(notation=PLAIN)
+        cells = tidied(as_text(column), GAPS_AMONG_VALUES, reader.options.missing)
+        if notation == BASIC:
+            return _read_dates(cells)._replace(notation=BASIC)
+        if _may_be_foreign(cells):
+            found = _read_foreign(cells, notation if notation in LANGUAGES else None)
+        else:
+            found = _read_dates(cells)._replace(notation=PLAIN)
+        return reader.without_refusals(column, found)
 
     @staticmethod
     def assumed_style(reader: ValueReader, name: str, cell: str, conflicting: bool) -> str:
@@ -84,7 +103,8 @@ class Date(Number):
         )
 
     def learn(self, standardise: bool) -> Column:
-        return Scaled(self.name, type(self), learn_scale(self.ordered, is_date=True), self.style)
+        scale = learn_scale(self.ordered, is_date=True)
+        return Scaled(self.name, type(self), scale, self.style, conventions=self.conventions)
 
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
         return True
@@ -126,7 +146,26 @@ def _looks_like_dates(cells: pl.Series) -> bool:
     """Whether most of some tidy cells have the shape of a date."""
     if 2 * cells.str.contains(r"^[-+]?\d{0,7}(?:[.,]\d+)?$|^\D*$").sum() >= cells.count():
         return False
-    return 2 * _rewritten(cells).str.contains(_SHAPE).sum() > cells.count()
+    if 2 * _rewritten(cells).str.contains(_SHAPE).sum() > cells.count():
+        return True
+    if 2 * (cells.str.contains(r"\d\d") & (cells.str.len_chars() < 100)).sum() <= cells.count():
+        return False
+    local = without_zones(cells)[0]
+    return 2 * _rewritten(in_english(local, language_of(local))).str.contains(_SHAPE).sum() > cells.count()
+
+
+def _may_be_foreign(cells: pl.Series) -> bool:
+    """Whether any cell has more than digits, their usual marks, and the letters of ISO 8601."""
+    return bool(cells.str.contains(r"[^\d:./ +TZ-]|\. ").any())
+
+
+def _read_foreign(cells: pl.Series, language: str | None) -> Readings:
+    """Read tidy text that may name its zone, and its months in this language or in one of its own."""
+    local, zones = without_zones(cells)
+    language = language or language_of(spread_over(local, 2000))
+    found = _read_dates(in_english(local, language))
+    by_style = {style: each - ahead_of_utc(each, zones) for style, each in found.by_style.items()}
+    return found._replace(by_style=by_style, notation=language or PLAIN)
 
 
 def _read_dates(cells: pl.Series) -> Readings:

@@ -3,16 +3,25 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 
+from formicary._columns.conventions import BASIC, Conventions
 from formicary._columns.features import Column, Decision, Feature, set_aside, why_empty
-from formicary._columns.identifiers import named_as_id, why_numbers_are_ids
-from formicary._columns.kinds.category import Boolean
+from formicary._columns.identifiers import (
+    are_long_and_even,
+    named_as_id,
+    named_as_measure,
+    numbers_bear_out_name,
+    why_numbers_are_ids,
+)
+from formicary._columns.kinds.category import Boolean, Category
 from formicary._columns.kinds.ordered import Ordered
+from formicary._columns.notations import is_notation
+from formicary._columns.notations.amounts import usual_style
 from formicary._columns.scaling import Scale, in_order, learn_scale
 from formicary._columns.values import LARGEST, ValueReader, spread_over
 from formicary._columns.weights import FEW_VALUES, PILE
@@ -21,7 +30,6 @@ from formicary._core.errors import InputError
 from formicary._files.cells import Readings, as_text
 from formicary._files.table import STYLES, counted, quoted
 
-_MISSING_CODES = (-9999, -999, -99, 999, 9999, 99999)
 _STYLE_WORDS = {"comma": "decimal comma", "day-first": "day first", "month-first": "month first"}
 _EXACT_INTEGERS = 1e15
 # Some survey tools mark a tick box with the number of its option.
@@ -32,6 +40,8 @@ _MOST_OPTIONS = 100
 class Number(Ordered):
     """`style` is the one that the cells were read in, if it mattered, and `option` is how a user gives it.
 
+    One that `is_declared` has its cells taken as they stand: no code or blank is given another meaning.
+
     >>> Number("latitude", np.empty(0)).spoken(51.50712, 51.51988, 51.50712)
     ['51.507', '51.52', '51.507']
     """
@@ -39,6 +49,7 @@ class Number(Ordered):
     kind, turn = "number", 20
     option: ClassVar = "decimal"
     style: str | None = None
+    is_declared: bool = field(default=False, kw_only=True)
 
     @classmethod
     def recognise(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision | None:
@@ -51,7 +62,7 @@ class Number(Ordered):
                 return None
         found = cls.readings(reader, name)
         n_read, n_present = np.count_nonzero(found.readable), np.count_nonzero(found.present)
-        if 2 * n_read <= n_present:
+        if 2 * n_read <= n_present or (found.limits is not None and len(found.limits) == n_read):
             return None
         if n_read < n_present and not named_as_id(name):
             unread = np.flatnonzero(found.present & ~found.readable)
@@ -64,6 +75,11 @@ class Number(Ordered):
                     f"--type {quoted(f'{name}={cls.kind}')}."
                 )
                 return None
+        if cls is Number and _are_codes(name, found.values):
+            if Category.has_room_for(found.values) and (wanted or not named_as_id(name)):
+                return Category.declared(reader, name)
+            if not wanted:
+                return set_aside(name, "id", "its name and its values say that it is an id or a code")
         return cls.checked(reader, name, found, wanted)
 
     @classmethod
@@ -73,7 +89,20 @@ class Number(Ordered):
             first = int(found.present.argmax())
             cell = quoted(reader.table.column(name)[first])
             raise InputError(f"--type: {reader.place(name, first)} is {cell}, which is not a {cls.kind}.")
-        return cls.checked(reader, name, found, wanted=True)
+        feature = cls.checked(reader, name, found, wanted=True)
+        return replace(feature, is_declared=True) if isinstance(feature, Number) else feature
+
+    def again(self, reader: ValueReader) -> Feature | Decision:
+        values = read_numbers(type(self), reader, self.name, self.style, {}, self.conventions).values
+        if np.isnan(values).all():
+            return set_aside(self.name, "empty", "it has no values")
+        return replace(self, values=values)
+
+    def read_as(self, column: Column, reader: ValueReader) -> Feature:
+        if column.feature is not type(self):
+            return self
+        values = column.read(reader, {column.name: self.name}, {})
+        return replace(self, values=values, conventions=column.conventions)
 
     @staticmethod
     def might_be(reader: ValueReader, name: str) -> bool:
@@ -84,16 +113,20 @@ class Number(Ordered):
         return not sample.str.contains(r"^\s*0\d{2,}\s*$").any() or bool(sample.str.contains(r"[.,]").any())
 
     @staticmethod
-    def readings(reader: ValueReader, name: str, limit: int | None = None) -> Readings:
-        """Read a column, or `limit` cells spread over it, in every style."""
-        return reader.numbers(name, limit)
+    def readings(
+        reader: ValueReader, name: str, limit: int | None = None, notation: str | None = None
+    ) -> Readings:
+        """Read a column, or `limit` cells spread over it, in every style: in a `notation`, or in its own."""
+        return reader.quantities(name, limit, notation)
+
+    @staticmethod
+    def knows(notation: str) -> bool:
+        """Whether a saved column of this kind can have the notation."""
+        return notation == BASIC or is_notation(notation)
 
     @classmethod
     def checked(cls, reader: ValueReader, name: str, found: Readings, wanted: bool) -> Feature | Decision:
         """Return the feature, which is a boolean if it holds only 0 and 1, or set it aside."""
-        is_id = cls is Number and not wanted and named_as_id(name)
-        if is_id and np.array_equal(found.values, found.values.round(), equal_nan=True):
-            return set_aside(name, "id", "its name says that it is an id")
         feature = cls.settled(reader, name, found)
         present = feature.ordered
         distinct = present.compress(np.r_[True, present[1:] != present[:-1]][: len(present)])
@@ -108,7 +141,12 @@ class Number(Ordered):
             return set_aside(name, "id", why)
         if distinct[:3].tolist() == [0, 1]:
             return Boolean(name, np.nan_to_num(feature.values, nan=-1).astype(np.int32), ("0", "1"))
-        _note_missing_codes(reader, name, distinct)
+        if not wanted and _may_be_codes(name, present, distinct):
+            reader.notes[name, "id"] = (
+                f"The column {quoted(name)} has {len(distinct):,} long whole numbers that recur, as codes "
+                "do. It was used as a measurement. If it is none, give "
+                f"--type {quoted(f'{name}=category')}."
+            )
         if feature.style == "comma" and _may_be_options(distinct):
             reader.notes[name, "options"] = (
                 f"The column {quoted(name)} was read with a decimal comma. If its cells list the numbers of "
@@ -121,11 +159,13 @@ class Number(Ordered):
         """Read in one style. The user's option decides, then the other columns, then the model's `learnt`."""
         style = found.shown
         if found.doubtful and not (style := getattr(reader.options, cls.option)):
-            shown = cls._styles_shown(reader)
+            shown = cls._styles_shown(reader, BASIC if found.notation == BASIC else None)
             if len(shown) == 1:
                 (style,) = shown
             elif learnt and not (learnt == "point" and reader.table.separator == ";"):
                 style = learnt
+            elif not shown and found.notation != BASIC and (usual := usual_style(found.unit, found.doubtful)):
+                style = usual
             else:
                 style = cls.assumed_style(reader, name, str(found.doubtful), conflicting=bool(shown))
         values = found.by_style[style or next(iter(found.by_style))]
@@ -148,21 +188,24 @@ class Number(Ordered):
                 f"{reader.place(name, found.flagged[0])} is {quoted(cell)}. Its flag or footnote mark was "
                 f"left out, and its number used. The column has {counted(len(found.flagged), 'such cell')}."
             )
-        remarks = filter(None, [_STYLE_WORDS.get(style or ""), found.unit and f"in {found.unit}"])
-        feature = cls(name, values, style, remarks=tuple(remarks), unit=found.unit)
+        unit = found.unit if found.unit.startswith("out of") else found.unit and f"in {found.unit}"
+        remarks = tuple(filter(None, [_STYLE_WORDS.get(style or ""), unit, *found.remarks]))
+        conventions = Conventions(found.notation or BASIC)
+        feature = cls(name, values, style, remarks=remarks, unit=found.unit, conventions=conventions)
         if found.ordered is not None:
             vars(feature)["ordered"] = in_order(found.ordered)
         return feature
 
     @classmethod
-    def _styles_shown(cls, reader: ValueReader) -> set[str]:
-        if cls.kind not in reader.styles_shown:
+    def _styles_shown(cls, reader: ValueReader, notation: str | None) -> set[str]:
+        if (asked := (cls.kind, notation)) not in reader.styles_shown:
             names = [name for name, dtype in reader.table.cells.schema.items() if dtype == pl.String]
-            found = (cls.readings(reader, name, 2000) for name in names[:200] if cls.might_be(reader, name))
-            reader.styles_shown[cls.kind] = {
+            likely = (name for name in names[:200] if cls.might_be(reader, name))
+            found = (cls.readings(reader, name, 2000, notation) for name in likely)
+            reader.styles_shown[asked] = {
                 each.shown for each in found if each.shown and each.readable.sum() > 0.9 * each.present.sum()
             }
-        return reader.styles_shown[cls.kind]
+        return reader.styles_shown[asked]
 
     @staticmethod
     def assumed_style(reader: ValueReader, name: str, cell: str, conflicting: bool) -> str:
@@ -180,11 +223,28 @@ class Number(Ordered):
 
     def learn(self, standardise: bool) -> Column:
         scale = learn_scale(self.ordered) if standardise else Scale()
-        return Scaled(self.name, type(self), scale, self.style)
+        return Scaled(self.name, type(self), scale, self.style, conventions=self.conventions)
+
+    def under(self, conventions: Conventions, reader: ValueReader) -> Self:
+        """Return it with its codes as gaps, and its blanks as zeros, if the conventions say so."""
+        values = self.values
+        if conventions.codes:
+            values = np.where(np.isin(values, conventions.codes), np.nan, values)
+        if conventions.blank == "zero":
+            values = np.where(reader.blanks(self.name), 0, values)
+        return replace(self, values=values, conventions=conventions)
+
+    def stand_in(self) -> float:
+        """A value for the rows to which the column does not apply: one spread below nearly all the others."""
+        scale, low = learn_scale(self.ordered, self.kind == "date"), self.ordered[len(self.ordered) // 100]
+        if scale.knee is None:
+            return float(low - scale.spread)
+        return float(scale.knee * np.sinh(np.arcsinh(low / scale.knee) - scale.spread))
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> Column:
-        return Scaled.from_json(saved, cls, not saved["keys"] and saved["style"] in (None, *STYLES[cls.kind]))
+        is_sound = not saved["keys"] and saved["style"] in (None, *STYLES.get(cls.kind, STYLES["number"]))
+        return Scaled.from_json(saved, cls, is_sound)
 
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
         levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
@@ -219,7 +279,8 @@ class Scaled(Column):
     feature: type[Number]
 
     def read(self, reader: ValueReader, names: Mapping[str, str], styles: dict[str, str]) -> np.ndarray:
-        batch = read_numbers(self.feature, reader, name := names[self.name], self.style, styles)
+        name = names[self.name]
+        batch = read_numbers(self.feature, reader, name, self.style, styles, self.conventions)
         if self.unit is not None and self._is_other_unit(batch):
             new, old = (
                 f"in {quoted(unit)}" if unit else "without a unit" for unit in (batch.unit, self.unit)
@@ -252,6 +313,8 @@ class Scaled(Column):
         return f"{side} the range of nearly all the fit's, {span(low, high)}"
 
     def block(self, values: np.ndarray) -> np.ndarray:
+        if (stand_in := self.conventions.stand_in) is not None:
+            values = np.where(np.isnan(values), stand_in, values)
         return self.scale(values)[:, None]
 
     def fingerprints(self, values: np.ndarray) -> np.ndarray:
@@ -272,10 +335,20 @@ def _unit_key(unit: str) -> str:
 
 
 def read_numbers(
-    kind: type[Number], reader: ValueReader, name: str, learnt: str | None, styles: dict[str, str]
+    kind: type[Number],
+    reader: ValueReader,
+    name: str,
+    learnt: str | None,
+    styles: dict[str, str],
+    conventions: Conventions,
 ) -> Number:
     """Read a column of new rows, in the style of the batches before if it shows none of its own."""
-    found, option = kind.readings(reader, name), f"--{kind.option}"
+    if not kind.knows(conventions.notation):
+        raise InputError(
+            f"The model reads the column {quoted(name)} as {quoted(conventions.notation)}, which this "
+            "release of formicary cannot."
+        )
+    found, option = kind.readings(reader, name, None, conventions.notation), f"--{kind.option}"
     if np.count_nonzero(found.present) > 1 and not found.readable.any():
         cell = as_text(reader.table.column(name))[first := int(found.present.argmax())]
         raise InputError(
@@ -283,13 +356,25 @@ def read_numbers(
         )
     if name in styles and found.doubtful:
         found = found._replace(shown=styles[name], doubtful=None)
-    batch = kind.settled(reader, name, found, learnt)
+    batch = kind.settled(reader, name, found.without(conventions.codes), learnt)
     if (style := batch.style) and styles.setdefault(name, style) != style:
         raise InputError(
             f"The column {quoted(name)} was read with {option} {styles[name]} before row "
             f"{reader.table.rows[0]}, but later rows need {option} {style}. Give that, or correct the file."
         )
-    return batch
+    return batch.under(conventions, reader)
+
+
+def _are_codes(name: str, values: np.ndarray) -> bool:
+    sample = values[:: len(values) // 2000 + 1]
+    return numbers_bear_out_name(name, np.unique(sample[np.isfinite(sample)]))
+
+
+def _may_be_codes(name: str, present: np.ndarray, distinct: np.ndarray) -> bool:
+    """Whether a few long numbers recur, with wide spaces between them. A price list may look the same."""
+    if 3 * len(distinct) > len(present) or np.ptp(distinct) < 20 * len(distinct):
+        return False
+    return are_long_and_even(distinct) and not named_as_measure(name)
 
 
 def _may_be_options(distinct: np.ndarray) -> bool:
@@ -303,15 +388,6 @@ def _may_be_options(distinct: np.ndarray) -> bool:
         and distinct[-1] < 10
         and (first < second)[is_pair].all()
     )
-
-
-def _note_missing_codes(reader: ValueReader, name: str, distinct: np.ndarray) -> None:
-    for code, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
-        if code in _MISSING_CODES and np.abs(rest - code).min() > 3 * np.ptp(rest) > 0:
-            reader.notes[name, "code"] = (
-                f"The column {quoted(name)} holds {code:.0f}, far from its other values. "
-                f"If that stands for a gap, give --missing={code:.0f}."
-            )
 
 
 def _mixes_whole_numbers(reader: ValueReader, name: str) -> bool:

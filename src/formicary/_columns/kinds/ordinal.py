@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from formicary._columns.answers import is_no_answer, known_scale
+from formicary._columns.answers import has_code, is_no_answer, known_scale
 from formicary._columns.features import Column, Decision, Feature, set_aside, why_empty
 from formicary._columns.kinds.category import percentages
 from formicary._columns.kinds.number import Number, Scaled
@@ -100,6 +100,9 @@ class Ordinal(Number):
     def again(self, reader: ValueReader) -> Feature:
         return replace(self, values=_values(reader.levels(self.name, kept=self.ranks), self.ranks))
 
+    def read_as(self, column: Column, reader: ValueReader) -> Feature:
+        return self
+
     def learn(self, standardise: bool) -> Column:
         number = super().learn(standardise)
         return Ranked(**{each.name: getattr(number, each.name) for each in fields(number)}, ranks=self.ranks)
@@ -143,7 +146,8 @@ class Ranked(Scaled):
 
     def read(self, reader: ValueReader, names: Mapping[str, str], styles: dict[str, str]) -> np.ndarray:
         levels = reader.levels(names[self.name], kept=self.ranks)
-        reader.note_unseen(names[self.name], levels, {*self.ranks, *filter(is_no_answer, levels.keys)})
+        declined = [key for key in levels.keys if is_no_answer(key) or has_code(key)]
+        reader.note_unseen(names[self.name], levels, {*self.ranks, *declined})
         return _values(levels, self.ranks)
 
     def gauge(self, values: np.ndarray) -> np.ndarray:

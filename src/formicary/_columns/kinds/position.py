@@ -1,61 +1,124 @@
-"""A latitude and a longitude, which together are one position on the sphere."""
+"""A latitude and a longitude, in two columns or in one cell: one position on the sphere."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
-from formicary._columns.features import Column, Decision, Feature, Finding
+from formicary._columns.conventions import Conventions
+from formicary._columns.features import Column, Decision, Feature, Finding, set_aside, why_empty
+from formicary._columns.identifiers import named_as_place
 from formicary._columns.kinds.cyclic import Latitude, Longitude, degrees
 from formicary._columns.kinds.number import Number, read_numbers
 from formicary._columns.kinds.points import Cloud, Points, distances, measured
-from formicary._columns.values import ValueReader
+from formicary._columns.places import (
+    LATITUDE_FIRST,
+    LONGITUDE_FIRST,
+    are_marked,
+    are_pairs,
+    as_written,
+    order_of,
+    read_places,
+)
+from formicary._columns.values import ValueReader, spread_over
 from formicary._core.errors import InputError
-from formicary._files.table import STYLES, some
+from formicary._files.table import STYLES, counted, quoted, some
 
 _EARTH_KM = 6371.0088
+_NOWHERE = (0.0,)
+_MAY_BE_A_PLACE = r"(?i)\d[.,]\d+[ ,;|]+\D?\d|point|[°º]|\d ?[ns][ ,;]"
 
 
 @dataclass(frozen=True, eq=False)
 class Position(Points):
-    """Values are latitude and longitude in degrees, the latter from -180 to 180. `pair` names the columns."""
+    """Values are latitude and longitude in degrees, the latter from -180 to 180.
 
-    kind = "position"
-    pair: tuple[str, str]
+    `pair` names their two columns, or is None if each cell holds both. Where the code 0 is among the
+    conventions, 0, 0 is no place.
+    """
+
+    kind, turn, takes_lists = "position", -1, True
+    pair: tuple[str, str] | None = None
     style: str | None = None
 
     @classmethod
-    def of(cls, latitude: Number, longitude: Number) -> Self:
+    def of(cls, latitude: Number, longitude: Number, reader: ValueReader) -> Self:
         """Join two columns that have been read. A row that lacks either has no position."""
         pair, values = (latitude.name, longitude.name), _joined(latitude.values, longitude.values)
+        codes = sorted({*_NOWHERE, *latitude.conventions.codes, *longitude.conventions.codes})
         return cls(
             ", ".join(pair),
-            values,
+            _told_of_nowhere(reader, pair, values),
             pair,
             latitude.style or longitude.style,
             remarks=(f"one position, from {some(pair)}",),
+            conventions=Conventions(codes=tuple(codes)),
         )
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return self.pair
+        return self.pair or (self.name,)
+
+    @classmethod
+    def recognise(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision | None:
+        column = reader.table.column(name)
+        if name in reader.plain or name in reader.table.numerals:
+            return None
+        if column.dtype in (pl.List, pl.Array, pl.Struct):
+            if not named_as_place(name):
+                return None
+        elif column.dtype != pl.String or not spread_over(column, 50).str.contains(_MAY_BE_A_PLACE).any():
+            return None
+        sample = as_written(spread_over(column, 500), reader.options.missing)
+        if not (are_marked(sample) or are_pairs(sample, name)):
+            return None
+        found = read_places(sample, order_of(sample, name))
+        if found.on_earth.sum() >= 0.9 * (~np.isnan(found.values[:, 0])).sum():
+            return cls._checked(reader, name, wanted)
+        if are_marked(sample):
+            reader.notes[name, "position"] = (
+                f"The column {quoted(name)} holds points that are not in degrees, so it is no position. To "
+                "use them, convert them to longitude and latitude, or give their two numbers a column each."
+            )
+        return None
 
     @classmethod
     def declared(cls, reader: ValueReader, name: str) -> Feature | Decision:
-        raise InputError("--type: a position is two columns. Give one the type latitude, and one longitude.")
+        return cls._checked(reader, name, wanted=True)
+
+    @classmethod
+    def _checked(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision:
+        text = as_written(reader.table.column(name), reader.options.missing)
+        order = order_of(text, name)
+        values = _told_of_nowhere(reader, (name,), _in_one_cell(reader, name, text, order))
+        known = values[~cls.gaps(values)]
+        if reason := why_empty(len(known[:1]) + (known != known[:1]).any(), len(known), len(values), wanted):
+            return set_aside(name, *reason)
+        remark = "a position in each cell" if are_marked(text) else f"a position in each cell, as {order}"
+        return cls(name, values, remarks=(remark,), conventions=Conventions(order, _NOWHERE))
 
     def again(self, reader: ValueReader) -> Feature:
-        return replace(self, values=_positions(reader, self.pair, self.style, {}))
+        column = OnSphere(self.name, Position, style=self.style, pair=self.pair, conventions=self.conventions)
+        return replace(self, values=column.read(reader, {name: name for name in self.sources}, {}))
+
+    def read_as(self, column: Column, reader: ValueReader) -> Feature:
+        return replace(self, conventions=column.conventions).again(reader)
 
     def learn(self, standardise: bool) -> Column:
         extent = measured(self.points(self.values))
-        return OnSphere(self.name, Position, style=self.style, pair=self.pair, **extent)
+        return OnSphere(
+            self.name, Position, style=self.style, pair=self.pair, conventions=self.conventions, **extent
+        )
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> Column:
-        first, second = map(str, saved["pair"])
         is_sound = len(saved["center"]) == 3 and saved["style"] in (None, *STYLES["number"])
+        if saved["pair"] is None:
+            is_ordered = saved["cells"]["notation"] in (LATITUDE_FIRST, LONGITUDE_FIRST)
+            return OnSphere.from_json(saved, cls, is_sound and is_ordered)
+        first, second = map(str, saved["pair"])
         return OnSphere.from_json(saved, cls, is_sound, pair=(first, second))
 
     @staticmethod
@@ -91,14 +154,24 @@ class Position(Points):
 class OnSphere(Cloud):
     """Three columns of numbers, in which distance grows with that along the ground, wherever the rows are."""
 
-    pair: tuple[str, str] = ("", "")
+    pair: tuple[str, str] | None = None
 
     @property
     def sources(self) -> tuple[str, ...]:
-        return self.pair
+        return self.pair or (self.name,)
 
     def read(self, reader: ValueReader, names: Mapping[str, str], styles: dict[str, str]) -> np.ndarray:
-        return _positions(reader, [names[name] for name in self.pair], self.style, styles)
+        if self.pair is None:
+            text = as_written(reader.table.column(name := names[self.name]), reader.options.missing)
+            values = _in_one_cell(reader, name, text, self.conventions.notation)
+        else:
+            each = Conventions(codes=tuple(code for code in self.conventions.codes if code))
+            halves = zip((Latitude, Longitude), self.pair, strict=True)
+            read = (
+                read_numbers(kind, reader, names[name], self.style, styles, each) for kind, name in halves
+            )
+            values = _joined(*(half.values for half in read))
+        return _without_nowhere(values) if 0 in self.conventions.codes else values
 
     def points(self, values: np.ndarray) -> np.ndarray:
         return Position.points(values)
@@ -108,14 +181,38 @@ class OnSphere(Cloud):
         return (self.points(values) - self.center) / self.spread
 
     def as_json(self) -> dict[str, Any]:
-        return super().as_json() | {"pair": list(self.pair)}
+        return super().as_json() | {"pair": self.pair and list(self.pair)}
 
 
-def _positions(
-    reader: ValueReader, pair: Sequence[str], style: str | None, styles: dict[str, str]
-) -> np.ndarray:
-    halves = zip((Latitude, Longitude), pair, strict=True)
-    return _joined(*(read_numbers(kind, reader, name, style, styles).values for kind, name in halves))
+def _in_one_cell(reader: ValueReader, name: str, text: pl.Series, order: str) -> np.ndarray:
+    found = read_places(text, order)
+    if len(unread := np.flatnonzero(found.present & ~found.on_earth)):
+        fault = (
+            f"{reader.place(name, unread[0])} is {quoted(reader.cell(name, unread[0]))}, which is no position"
+        )
+        if len(unread) > 1 and not found.on_earth.any():
+            raise InputError(
+                f"{fault} in degrees. If a position has two columns, give one the type latitude, and one "
+                "longitude."
+            )
+        reader.notes[name, "unread"] = (
+            f"{fault} in degrees. The column has {counted(len(unread), 'such gap')}."
+        )
+    return _joined(*np.where(found.on_earth[:, None], found.values, np.nan).T)
+
+
+def _without_nowhere(values: np.ndarray) -> np.ndarray:
+    return np.where((values == 0).all(axis=1, keepdims=True), np.nan, values)
+
+
+def _told_of_nowhere(reader: ValueReader, names: Sequence[str], values: np.ndarray) -> np.ndarray:
+    """Devices and geocoders write 0, 0, which is in the open sea, when they have no fix."""
+    if len(rows := np.flatnonzero((values == 0).all(axis=1))):
+        reader.notes[names[0], "nowhere"] = (
+            f"The position in {some(names)} is 0, 0 in {counted(len(rows), 'row')}, first in row "
+            f"{reader.table.rows[rows[0]]}. That was taken for an unknown place, and counts as a gap."
+        )
+    return _without_nowhere(values)
 
 
 def _joined(latitudes: np.ndarray, longitudes: np.ndarray) -> np.ndarray:

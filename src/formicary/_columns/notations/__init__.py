@@ -1,0 +1,102 @@
+"""Numbers that take more than a numeral to write: `$1.2M`, `<0.5`, `1h 25m` and `17 / 60`.
+
+A column has one notation, which the fit finds in a sample of its cells and the model keeps:
+
+plain          What `read_numerals` reads, and limits such as <0.5
+assay          The same, where the limits show that ND means "not detected"
+amount         The same, with a word or letter for thousands, or a currency in letters
+out of 60      Scores, brought to that total. It is 1 if their totals differ
+minutes        Quantities in several parts or units, brought to that unit, which is one of `measures.UNITS`
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from formicary._columns.conventions import PLAIN
+from formicary._columns.notations import amounts, measures, scores
+from formicary._files.cells import GAPS_AMONG_VALUES, Readings, tidied
+from formicary._files.numerals import bare_numbers, read_numerals
+from formicary._files.table import counted, quoted
+
+AMOUNT, ASSAY = "amount", "assay"
+
+_LIMIT = r"^([<>]=?|[≤≥]) ?([-+]?\p{Sc}?[\d.,])"
+_UNDETECTED = r"(?i)^(?:< ?(?:l?lo[dq]|m?dl|rl)|b[dq]l|blq|not detected|undetect(?:ed|able)|non-?detect)$"
+_ND = r"(?i)^n\.?d\.?$"
+
+
+def notation_of(cells: pl.Series, name: str) -> str:
+    """Return the notation that a sample of tidy cells shows.
+
+    >>> [notation_of(pl.Series(cells), "x") for cells in (["$1.2M"], ["1h 25m"], ["17 / 60"], ["12 m"])]
+    ['amount', 'minutes', 'out of 60', 'plain']
+    """
+    numbered = cells.filter(cells.str.contains(r"\d") & (cells.str.len_chars() <= 60))
+    fallback = ASSAY if numbered.str.starts_with("<").any() else PLAIN
+    if not numbered.str.contains(r"[^\d.,<>= +-]").any():
+        return fallback
+    found = scores.notation_of(numbered) or measures.unit_of(numbered)
+    return found or (AMOUNT if amounts.are_amounts(numbered, name) else fallback)
+
+
+def is_notation(notation: str) -> bool:
+    """Whether `read_in` knows it."""
+    return notation in (PLAIN, ASSAY, AMOUNT, *measures.UNITS) or scores.total_of(notation) is not None
+
+
+def read_in(notation: str, cells: pl.Series, missing: Sequence[str] = ()) -> Readings:
+    """Read a text column. Beside 1h 25m a bare 2 is in doubt, but bare numbers alone are in the unit.
+
+    >>> read_in("amount", pl.Series(["Rs. 850K", "Rs 1.2 lakh", "<5"])).values.tolist()
+    [850000.0, 120000.0, 2.5]
+    """
+    text = tidied(cells, GAPS_AMONG_VALUES, missing)
+    present = text.is_not_null().to_numpy()
+    if notation in measures.UNITS:
+        if bare_numbers(text) is not None:
+            return read_numerals(text)
+        return Readings({"stored": measures.read(text, notation)}, present, None, unit=notation)
+    if (total := scores.total_of(notation)) is not None:
+        return Readings({"stored": scores.read(text, total)}, present, None, unit=notation * (total != 1))
+    return _read_with_limits(notation, cells, text, missing)
+
+
+def _read_with_limits(notation: str, cells: pl.Series, text: pl.Series, missing: Sequence[str]) -> Readings:
+    """`text` is the cells tidied."""
+    undetected = text.str.contains(_UNDETECTED).fill_null(False)
+    if notation == ASSAY and not any(re.match(_ND, each) for each in missing):
+        undetected |= cells.str.strip_chars().str.contains(_ND).fill_null(False)
+    signs = text.str.extract_groups(_LIMIT).struct.unnest()
+    # Half the limit is the customary value for what lies between it and zero.
+    is_below = signs[:, 0].is_in(["<", "<=", "≤"]) & (signs[:, 1].str.head(1) != "-")
+    factors = np.where(is_below.fill_null(False), 0.5, 1)
+    is_limit = signs[:, 0].is_not_null() | undetected
+    # The other cells stay as they were written, since tidying would turn a raised footnote into a digit.
+    bare, currency = text.str.replace(_LIMIT, "${2}").zip_with(is_limit, cells).set(undetected, "0"), ""
+    if notation == AMOUNT:
+        bare, currency, multiples = amounts.bare(bare, missing)
+        factors = factors * multiples
+    found = read_numerals(bare, missing)
+    by_style = {style: _times(values, factors) for style, values in found.by_style.items()}
+    found = found._replace(by_style=by_style, unit=currency or found.unit)
+    if len(limits := np.flatnonzero(is_limit.to_numpy() & found.readable)):
+        how = (
+            "0"
+            if undetected[int(limits[0])]
+            else "half the limit"
+            if is_below[int(limits[0])]
+            else "the limit"
+        )
+        remark = f"{counted(len(limits), 'cell')} like {quoted(cells[int(limits[0])])} taken as {how}"
+        return found._replace(limits=limits, remarks=(remark,))
+    return found
+
+
+def _times(values: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Rounded, since 4.1 times a million is not quite 4,100,000."""
+    product = values * factors
+    product[factors > 1] = product[factors > 1].round(4)
+    return product

@@ -1,0 +1,94 @@
+"""Amounts with a letter or word for thousands, or a currency in letters: `$1.2M` and `Rs. 12,450`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from formicary._columns.identifiers import named_as_temperature
+from formicary._files.cells import GAPS_AMONG_VALUES, tidied
+
+# Any three capitals would take in INV 1042 and SKU 77.
+_SPELT = (
+    "USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|AUD|CAD|NZD|HKD|SGD|SEK|NOK|DKK|ISK|PLN|CZK|HUF|RON|BGN|RSD|RUB|UAH|TRY|"
+    "BRL|MXN|ARS|CLP|COP|PEN|ZAR|NGN|KES|GHS|TZS|UGX|EGP|MAD|AED|SAR|QAR|ILS|IDR|MYR|THB|VND|PHP|KRW|TWD|PKR|"
+    "BDT|LKR|NPR|dollars|euros|Euro|rupees|yen|yuan|Ksh|KSh|Dhs|Php|lei|Rs|RS|Rp|RM|Tk|Fr|S/|TL|kr|Kr|zł|Kč|"
+    "Ft|R|\u0440\u0443\u0431|грн|лв|đ|円|元|원"
+)
+# R12 and RM101 are names, so a currency that touches its number needs a mark in that.
+_IN_FRONT = rf"^[-+(]?({_SPELT})(?:\.? [-(]?\d|\.\d|\d+[.,]\d)"
+_BEHIND = rf"[\d\pL.] ({_SPELT})\.?\)?$|\d({_SPELT})\.?\)?$"
+# Where these are used, a mark before three digits parts thousands, and the other mark decimals.
+_USUAL_STYLES = dict.fromkeys(
+    ["$", "US$", "£", "₹", "¥", "₩", "USD", "GBP", "INR", "Rs", "RM", "円", "元"], "point"
+)
+_USUAL_STYLES |= dict.fromkeys(["Rp", "IDR", "₫", "đ", "VND", "CLP", "COP"], "comma")
+
+_MULTIPLES = {
+    **dict.fromkeys(["k", "K", "thousand", "Tsd", "тыс", "千"], 1e3),
+    **dict.fromkeys(["万", "萬", "만"], 1e4),
+    **dict.fromkeys(["L", "lakh", "lakhs", "lac", "lacs"], 1e5),
+    **dict.fromkeys(["m", "M", "mm", "MM", "mn", "mln", "million", "millions", "Mio", "млн"], 1e6),
+    **dict.fromkeys(["cr", "crore", "crores"], 1e7),
+    **dict.fromkeys(["亿", "億", "억"], 1e8),
+    **dict.fromkeys(["b", "B", "bn", "billion", "billions", "Mrd", "млрд"], 1e9),
+    **dict.fromkeys(["T", "tn", "trillion"], 1e12),
+}
+_MULTIPLES |= {word.title(): size for word, size in _MULTIPLES.items() if len(word) > 1}
+# With no currency, these alone are more often units or parts of names: metres, litres, flat 3B.
+_DOUBTFUL = {"m", "M", "mm", "MM", "Mm", "b", "B", "T", "L", "tn", "Tn", "cr"}
+_MULTIPLE = rf"(\d) ?({'|'.join(sorted(_MULTIPLES, key=len, reverse=True))})\.?\+?($|[ )\p{{Sc}}円元원])"
+
+
+def usual_style(currency: str, cell: str) -> str | None:
+    """The decimal mark of a doubtful amount, where its currency shows that the cell is in thousands."""
+    style = _USUAL_STYLES.get(currency)
+    return style if ("," if style == "point" else ".") in cell else None
+
+
+def are_amounts(cells: pl.Series, name: str) -> bool:
+    """Whether tidy cells with digits are money, or have letters that can only be multiples."""
+    if _currency_in(cells) or _is_most(cells.str.contains(r"\p{Sc}")):
+        return True
+    letters = cells.str.extract(_MULTIPLE, 2)
+    noun = cells.str.extract(r" (\pL{3,})$")  # As in 950 views and 1.2M views.
+    has_noun = noun.n_unique() == 1 and noun[0] is not None
+    lettered = int(cells.str.contains(r"\d\pL" if has_noun else r"\d ?\pL").sum())
+    if not (seen := set(letters.drop_nulls())) or letters.count() < 0.9 * lettered:
+        return False
+    sizes = cells.str.extract(r"(\d+)").cast(pl.Float64, strict=False)
+    if seen == {"K"} and (named_as_temperature(name) or cells.str.contains(r"\d K|\d{4}K").all()):
+        return False
+    if "m" in seen and sizes.filter(letters == "m").to_numpy().min() >= 100:  # Races of 800m and 5k.
+        return False
+    # Millions show themselves beside billions, or beside smaller amounts written out.
+    beside = "M" in seen and ("B" in seen or (sizes.filter(letters.is_null()) >= 100).any())
+    return bool(seen - _DOUBTFUL or (beside and cells.str.contains(r"\d[.,]\d+ ?[MB]").any()))
+
+
+def bare(cells: pl.Series, missing: Sequence[str]) -> tuple[pl.Series, str, np.ndarray]:
+    """Return the cells with no multiple and a sign for a spelt currency, that currency, and the multiples."""
+    text = tidied(cells, GAPS_AMONG_VALUES, missing)
+    filled = text.filter(text.str.contains(r"\d"))
+    sample = filled.gather_every(len(filled) // 1000 + 1)
+    multiples = text.str.extract(_MULTIPLE, 2).replace_strict(
+        _MULTIPLES, default=1.0, return_dtype=pl.Float64
+    )
+    plain = text.str.replace(_MULTIPLE, "${1}${3}").str.replace(r"(\d) ?[,./]-$", "${1}")
+    if currency := _currency_in(sample):
+        has_sign = _is_most(sample.str.contains(r"\p{Sc}"))  # As in $5 USD.
+        sign, spelt = "" if has_sign else "¤", pl.escape_regex(currency)
+        plain = plain.str.replace(rf"^([-+(]?){spelt}\.? ?", f"${{1}}{sign}")
+        plain = plain.str.replace(rf" ?{spelt}\.?(\)?)$", f"{sign}${{1}}")
+    return plain.zip_with((plain != text).fill_null(False), cells), currency, multiples.to_numpy()
+
+
+def _is_most(flags: pl.Series) -> bool:
+    return bool(2 * flags.sum() > len(flags))
+
+
+def _currency_in(cells: pl.Series) -> str:
+    """The currency in letters that most of the cells have, if any."""
+    behind = cells.str.extract_groups(_BEHIND).struct.unnest()
+    spelt = cells.str.extract(_IN_FRONT).fill_null(behind[:, 0].fill_null(behind[:, 1]))
+    return spelt.drop_nulls().mode().sort()[0] if _is_most(spelt.is_not_null()) else ""
