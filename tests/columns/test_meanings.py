@@ -216,6 +216,13 @@ CATALOGUE = rng.choice(rng.integers(21_000, 90_000, 80), N)
         ("Store Number", 100 * RATING + 1, "category"),
         ("phone", np.array(["iPhone 15", "Pixel", "Galaxy"])[Y], "category"),
         ("Do you pay with your phone?", np.array(["Yes", "No", "No"])[Y], "boolean"),
+        ("Which apps are on your phone?", np.array(["maps;mail", "mail;chess", "chess;maps"])[Y], "tags"),
+        (
+            "What would you change in your phone?",
+            [f"I would like it {n} grams lighter" for n in range(N)],
+            "text",
+        ),
+        *((name, AGE, "id") for name in ("bill_to_id", "created_by_id", "point_of_sale_id")),
         ("has_id", RATING % 2, "boolean"),
         *((name, RATING, "number") for name in ("phone", "How often do you show your ID?", "id_checks")),
         *(

@@ -50,7 +50,10 @@ SPELLINGS = [
     (["< 0,5", "<0,5", "≤0,2", "1,5", "2,5"], [0.25, 0.25, 0.1, 1.5, 2.5]),
     (["<0.5 mg/L", "0.8 mg/L", "2.5 mg/L"], [0.25, 0.8, 2.5]),
     (["<LOD", "BDL", "not detected", "0.8", "2.5"], [0, 0, 0, 0.8, 2.5]),
-    (["ND", "0.8", "2.5"], [NAN, 0.8, 2.5]),
+    (["< 1 year", "2 years", "10+ years", "1 year"], [0.5, 2, 10, 1]),
+    (["1'23\"", "12'05\"", "0'59\""], [83, 725, 59]),
+    (["KSh 1,200", "KSh 300", "KSh 4,150"], [1200, 300, 4150]),
+    (["CHF 1'250.\u2013", "CHF 12.50", "CHF 3.\u2013"], [1250, 12.5, 3]),
     (["1", "2", "5", "99 - Missing", "Don't know"], [1, 2, 5, NAN, NAN]),
     (["31", "45", "Prefer not to say", "Not Provided"], [31, 45, NAN, NAN]),
 ]
@@ -138,3 +141,15 @@ def test_a_notation_that_this_release_lacks_is_refused(prepare):
         type(prepared.encoder).from_json(saved, prepared.encoder.donors).encode(
             prepared.table, prepared.options.reading
         )
+
+
+def test_nd_with_no_limit_beside_it_is_a_gap_with_a_warning(prepare):
+    prepared = prepare({"v": ["ND", "0.8", "2.5"] * 4})
+    assert np.isnan(prepared.features[0].values[0])
+    assert "If it means not detected" in prepared.notes[0]
+
+
+def test_fuel_at_three_decimals_is_not_taken_for_thousands(prepare, read):
+    assert read(["$3.459", "$3.199", "$2.999"]).values[0] == 3.459
+    with pytest.raises(InputError, match="--decimal"):
+        prepare({"v": ["1,459 €", "1,699 €"]})

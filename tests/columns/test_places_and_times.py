@@ -175,7 +175,9 @@ def test_midnight_does_not_split_a_group(fit):
             "v",
             lambda north, east: f"{abs(north)}° {'NS'[int(north < 0)]}, {abs(east)}° {'EW'[int(east < 0)]}",
         ),
+        ("v", "lat: {0}, lon: {1}".format),
         ("Location", "({0}, {1})".format),
+        ("Location", "1 Main St\n({0}, {1})".format),
         ("geometry.coordinates", lambda north, east: [east, north]),
     ],
 )
@@ -195,6 +197,9 @@ def test_a_name_gives_the_order_of_a_pair(read):
 def test_other_pairs_are_no_positions(prepare, kind_of):
     assert kind_of([f"({north}, {east})" for north, east in PLACES]) == "vector"
     assert kind_of([f"{north + 200:.2f},{east:.2f}" for north, east in PLACES]) == "id"
+    sizes = {"v": ["1.5,2.5", "3.5,1.2", "2.5,2.0"] * 9}
+    assert "--type 'v=position'" in prepare(sizes).notes[0]
+    assert prepare(sizes, types={"v": "position"}).features[0].values[1].tolist() == [3.5, 1.2]
     projected = [f"POINT ({1e4 * east:.1f} {1e4 * north:.1f})" for north, east in PLACES]
     assert "'v' holds points that are not in degrees" in prepare({"v": projected, "x": LAT}).notes[0]
 
@@ -255,3 +260,9 @@ def test_north_does_not_split_a_group(fit):
     result = fit({"heading": np.r_[np.arange(-25, 26, 5), np.arange(170, 191, 5)] % 360}, k=2)
     assert result.labels.tolist() == [0] * 11 + [1] * 5
     assert result.to_dict()["clusters"][0]["text"] == "heading around 0°, 340° to 20°"
+
+
+def test_a_full_turn_under_another_name_gets_a_warning(prepare):
+    assert (
+        "--type 'v=direction'" in prepare({"v": np.random.default_rng(0).normal(0, 30, 300) % 360}).notes[0]
+    )

@@ -118,6 +118,7 @@ def test_other_languages(read_column, values_of, form):
         "2025/03/01 6:07:50 PM GMT+2",
         "2025/03/01 9:37:50 p.m. UTC+05:30",
         "2025-03-01 08:07:50 PST",
+        "2025-03-01 17:07:50 +0100 CET",
         "March 1, 2025 at 11:07:50 AM ET",
         "01.03.2025 17:07:50 MEZ",
         "2025-03-01 17:07:50 Europe/Paris",

@@ -72,6 +72,7 @@ _REWRITES = (
     (r" ?(?:下午|午後|오후) ?([\d:]+)$", " ${1} pm"),
     (r"(\d) ?([ap])\. ?m\.?$", "${1} ${2}m"),
     (r"^((?:\pL+ )?\pL+ \d\d?) (\d\d?:[\d:.]+)( [-+]\d{4})? (\d{4})$", "${1} ${4} ${2}${3}"),
+    (r"(:[\d.]+ [-+]\d{4}) [a-z]{3,5}$", "${1}"),
     (r"([-+]\d\d:\d\d|z)\[[\w/+-]+\]$", "${1}"),
 )
 
@@ -95,9 +96,19 @@ def ahead_of_utc(seconds: np.ndarray, zones: pl.Series) -> np.ndarray:
         elif "/" in (region := _REGIONS.get(zone, zone)):
             ahead[rows] = _ahead_in(region, seconds[rows])
         else:
-            initials = "".join(re.findall("[A-Z]", zone))  # Pacific Standard Time is PST.
-            ahead[rows] = 3600 * _ZONES.get(initials, 0)
+            ahead[rows] = 3600 * _ZONES.get(_initials(zone), 0)
     return ahead
+
+
+def unknown_zones(zones: pl.Series) -> list[str]:
+    """The abbreviations that are not known."""
+    named = (zone for zone in zones.drop_nulls().unique().sort() if not re.search(r"[/\d]", zone))
+    return [zone for zone in named if zone not in _REGIONS and _initials(zone) not in _ZONES]
+
+
+def _initials(zone: str) -> str:
+    """Pacific Standard Time is PST, and Central European Standard Time is CET."""
+    return "".join(re.findall("[A-Z]", zone.replace("European Standard", "European")))
 
 
 def _ahead_in(region: str, seconds: np.ndarray) -> np.ndarray:

@@ -27,7 +27,19 @@ _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "dob"}
 _PERIOD_WORDS = {"valid", "effective", "active", "period", "from", "contract", "service", "coverage", "leave"}
 _LINKS = {"at", "on", "by", "per", "of", "in", "for", "with", "to", "since", "until", "before", "after"}
 _MEASURE_WORDS = {
-    *("amount", "balance", "bill", "budget", "cost", "costs", "fee", "income", "price", "priced", "profit"),
+    *(
+        "amount",
+        "balance",
+        "distance",
+        "budget",
+        "cost",
+        "costs",
+        "fee",
+        "income",
+        "price",
+        "priced",
+        "profit",
+    ),
     *("revenue", "salary", "sales", "spend", "spending", "spent", "value", "valued", "worth", "rent"),
     *("total", "sum", "count", "average", "avg", "mean", "median", "rate", "share", "score", "rating"),
     *("seconds", "minutes", "hours", "days", "months", "years", "age", "diff", "difference", "times"),
@@ -56,6 +68,9 @@ _ANGLE_WORDS = {
 _PLACE_WORDS = {
     "location",
     "geolocation",
+    "loc",
+    "coord",
+    "coordinate",
     "coordinates",
     "coords",
     "geo",
@@ -81,26 +96,29 @@ def _head(name: str) -> list[str]:
     return words
 
 
+def _is_question(name: str) -> bool:
+    return "?" in name or not {"you", "your", "my", "has", "have", "is"}.isdisjoint(_words(name)[:-1])
+
+
 def _is_phrase(name: str) -> bool:
     """Whether it is a question, or has a word like "on", so that its last word may not be its subject."""
-    words = _words(name)
-    return "?" in name or len(words) > 4 or not {*_LINKS, "your", "has", "is", "no"}.isdisjoint(words[:-1])
+    return _is_question(name) or not _LINKS.isdisjoint(_words(name)[:-1])
 
 
 def named_as_id(name: str) -> bool:
     """Whether a name suggests an id or a code. The values must bear that out.
 
-    >>> [named_as_id(name) for name in ("CustomerID", "id_order", "Zip code", "fixed acid", "hours_on_phone")]
-    [True, True, True, False, False]
+    >>> [named_as_id(name) for name in ("CustomerID", "id_order", "Zip code", "bill_to_id")]
+    [True, True, True, True]
+    >>> [named_as_id(name) for name in ("fixed acid", "hours_on_phone", "Do you have an ID?")]
+    [False, False, False]
     """
     words = _head(name)
-    if _is_phrase(name) and not _MEASURE_WORDS.isdisjoint(words):
+    if _is_question(name) or "per" in words or (_is_phrase(name) and named_as_measure(name)):
         return False
-    return (
-        words[-1] in _ID_WORDS
-        or words[-1] in _CODE_DIGITS
-        or (words[0] == "id" and words[-1] not in _MEASURE_WORDS)
-    )
+    if words[-1] in _ID_WORDS or (words[0] == "id" and words[-1] not in _MEASURE_WORDS):
+        return True
+    return words[-1] in _CODE_DIGITS and not _is_phrase(name)
 
 
 def numbers_bear_out_name(name: str, distinct: np.ndarray) -> bool:
@@ -109,17 +127,21 @@ def numbers_bear_out_name(name: str, distinct: np.ndarray) -> bool:
     >>> [numbers_bear_out_name("phone", np.array(each)) for each in ([1.0, 2, 5], [5550100.0, 5550199])]
     [False, True]
     """
-    if not len(distinct) or (distinct[:20] % 1).any() or (distinct % 1).any() or set(distinct[:3]) <= {0, 1}:
+    if not len(distinct) or (distinct % 1).any() or set(distinct[:3]) <= {0, 1}:
         return False
-    words, digits = _head(name), len(f"{abs(np.median(distinct)):.0f}")
+    last, subject, digits = _words(name)[-1], _head(name)[-1], len(f"{abs(np.median(distinct)):.0f}")
     if named_as_id(name):
-        return digits >= _CODE_DIGITS.get(words[-1], 4 if _is_phrase(name) else 1)
-    if _is_phrase(name):
+        return digits >= _CODE_DIGITS.get(subject, 1)
+    if named_as_measure(name) and last != "code":
         return False
-    is_numbered = _words(name)[-1] in _COUNTER_WORDS - {"key"} and len(_words(name)) > 1
-    is_code = _words(name)[-1] == "code" or (is_numbered and words[-1] in _THINGS)
-    is_thing = words[-1] in _THINGS and _MEASURE_WORDS.isdisjoint(words)
-    return is_code or ((is_numbered or is_thing) and are_long_and_even(distinct))
+    if _is_phrase(name):  # A form asks for a zip code, and for the hours spent on a phone.
+        return (subject in _ID_WORDS or subject in _CODE_DIGITS) and digits >= max(
+            4, _CODE_DIGITS.get(subject, 0)
+        )
+    is_numbered = last in _COUNTER_WORDS and last != subject
+    if last == "code" or (is_numbered and subject in _THINGS):
+        return True
+    return (is_numbered or subject in _THINGS) and are_long_and_even(distinct)
 
 
 def are_long_and_even(distinct: np.ndarray) -> bool:

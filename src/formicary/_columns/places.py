@@ -19,7 +19,13 @@ _STANDARD = (
     rf"""^(?:(?:srid=\d+;)?point ?z?m? ?\( ?|\{{.*["']coordinates["']: ?[\[(] ?){_TWO} ?[)\]](?:.*\}})?$"""
 )
 _PAIR = rf"^(?:geo:|@|[(\[] ?)?{_TWO}(?: ?[)\]])?$"
-_COMMAS = r"^(-?\d+),(\d+)(?: ?; ?|,? )(-?\d+),(\d+)$"
+# Each rewrites lower-case text in turn: a minus, decimal commas, numbers with their names, and an address.
+_REWRITES = (
+    ("\u2212", "-"),
+    (r"^(-?\d+),(\d+)(?: ?; ?|,? )(-?\d+),(\d+)$", "${1}.${2} ${3}.${4}"),
+    (rf"^\W*lat\w*['\":= ]+({_NUMBER})\W+l[on]\w*['\":= ]+({_NUMBER})\W*$", "point (${2} ${1})"),
+    (r"^.*\pL{2}.* (\(-?\d+\.\d+, -?\d+\.\d+\))$", "${1}"),
+)
 _HALF = r"""\d[\d.°o'"\u2032\u2019\u201d: ]*?"""
 _LETTERED = rf"^(?:({_HALF} ?[ns])[,;]? ?({_HALF} ?[ew])|([ns] ?{_HALF})[,;]? ?([ew] ?{_HALF}))$"
 
@@ -54,7 +60,9 @@ def read_degrees(text: pl.Series, sides: str) -> np.ndarray:
 def as_written(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return any column as tidy text in lower case, with a decimal point."""
     text = tidied(as_text(column), GAPS_AMONG_VALUES | {"point empty", "[]"}, missing).str.to_lowercase()
-    return text.str.replace_all("\u2212", "-").str.replace(_COMMAS, "${1}.${2} ${3}.${4}")
+    for pattern, replacement in _REWRITES:
+        text = text.str.replace_all(pattern, replacement)
+    return text
 
 
 def read_places(text: pl.Series, order: str) -> Places:
@@ -97,6 +105,12 @@ def are_pairs(text: pl.Series, name: str) -> bool:
     bracket = r"|[(\[] ?" if named_as_place(name) else ""
     form = rf"^(?:geo:|@{bracket})?-?\d+\.\d+(?: ?[,;|] ?| )-?\d+\.\d+ ?[)\]]?$"
     return bool(2 * text.str.contains(form).sum() > text.count())
+
+
+def look_like_degrees(text: pl.Series) -> bool:
+    """Whether bare pairs have a sign, a longitude beyond 90, or more decimals than other measurements."""
+    has_sign = text.str.contains("-", literal=True).any() or (_pairs(text, _PAIR) > 90).any()
+    return bool(has_sign or 2 * text.str.contains(r"\.\d{3}").sum() > text.count())
 
 
 def _pairs(text: pl.Series, form: str) -> np.ndarray:

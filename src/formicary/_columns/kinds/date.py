@@ -6,7 +6,14 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import polars as pl
 
-from formicary._columns.calendars import LANGUAGES, ahead_of_utc, in_english, language_of, without_zones
+from formicary._columns.calendars import (
+    LANGUAGES,
+    ahead_of_utc,
+    in_english,
+    language_of,
+    unknown_zones,
+    without_zones,
+)
 from formicary._columns.conventions import BASIC, PLAIN
 from formicary._columns.features import Column
 from formicary._columns.identifiers import named_as_date
@@ -34,6 +41,7 @@ _REWRITES = (
     (r"(\d)([ap]m)$", "${1} ${2}"),
 )
 _SHAPE = rf"^(?:\d{{4}}-\d{{1,2}}-\d|\d{{1,2}}(?:/\d{{1,2}}/|\.\d{{1,2}}\.| {_MONTH} )\d\d(?:\d\d)?(?: |$))"
+_YEAR_OR_TIME = r"(?:^|[^0-9])(?:1[89]|20)[0-9]{2}(?:[^0-9]|$)|:[0-9]{2}|[^0-9][-./ ][0-9]{2}$"
 _PLAIN = ("%Y-%m-%d", "%d %b %y", "%d %b %Y")
 # With full stops the day comes first, unless the cells prove otherwise.
 _DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y"), ("%d.%m.%y", "%d.%m.%Y")
@@ -89,11 +97,12 @@ class Date(Number):
         cells = tidied(as_text(column), GAPS_AMONG_VALUES, reader.options.missing)
         if notation == BASIC:
             return _read_dates(cells)._replace(notation=BASIC)
-        if _may_be_foreign(cells):
-            found = _read_foreign(cells, notation if notation in LANGUAGES else None)
-        else:
-            found = _read_dates(cells)._replace(notation=PLAIN)
-        return reader.without_refusals(column, found)
+        if notation in LANGUAGES:
+            return reader.without_refusals(column, _read_foreign(cells, notation))
+        found = reader.without_refusals(column, _read_dates(cells)._replace(notation=PLAIN))
+        if (found.present & ~found.readable).any():
+            return reader.without_refusals(column, _read_foreign(cells, None))
+        return found
 
     @staticmethod
     def assumed_style(reader: ValueReader, name: str, cell: str, conflicting: bool) -> str:
@@ -148,15 +157,10 @@ def _looks_like_dates(cells: pl.Series) -> bool:
         return False
     if 2 * _rewritten(cells).str.contains(_SHAPE).sum() > cells.count():
         return True
-    if 2 * (cells.str.contains(r"\d\d") & (cells.str.len_chars() < 100)).sum() <= cells.count():
+    if 2 * (cells.str.contains(_YEAR_OR_TIME) & (cells.str.len_chars() < 100)).sum() <= cells.count():
         return False
     local = without_zones(cells)[0]
     return 2 * _rewritten(in_english(local, language_of(local))).str.contains(_SHAPE).sum() > cells.count()
-
-
-def _may_be_foreign(cells: pl.Series) -> bool:
-    """Whether any cell has more than digits, their usual marks, and the letters of ISO 8601."""
-    return bool(cells.str.contains(r"[^\d:./ +TZ-]|\. ").any())
 
 
 def _read_foreign(cells: pl.Series, language: str | None) -> Readings:
@@ -165,7 +169,8 @@ def _read_foreign(cells: pl.Series, language: str | None) -> Readings:
     language = language or language_of(spread_over(local, 2000))
     found = _read_dates(in_english(local, language))
     by_style = {style: each - ahead_of_utc(each, zones) for style, each in found.by_style.items()}
-    return found._replace(by_style=by_style, notation=language or PLAIN)
+    remarks = [f"the zone {quoted(zone)} is not known, and taken as UTC" for zone in unknown_zones(zones)[:3]]
+    return found._replace(by_style=by_style, notation=language or PLAIN, remarks=tuple(remarks))
 
 
 def _read_dates(cells: pl.Series) -> Readings:

@@ -10,11 +10,10 @@ import numpy as np
 import polars as pl
 
 from formicary._columns.conventions import BASIC, Conventions
+from formicary._columns.doubts import note_doubts
 from formicary._columns.features import Column, Decision, Feature, set_aside, why_empty
 from formicary._columns.identifiers import (
-    are_long_and_even,
     named_as_id,
-    named_as_measure,
     numbers_bear_out_name,
     why_numbers_are_ids,
 )
@@ -141,17 +140,7 @@ class Number(Ordered):
             return set_aside(name, "id", why)
         if distinct[:3].tolist() == [0, 1]:
             return Boolean(name, np.nan_to_num(feature.values, nan=-1).astype(np.int32), ("0", "1"))
-        if not wanted and _may_be_codes(name, present, distinct):
-            reader.notes[name, "id"] = (
-                f"The column {quoted(name)} has {len(distinct):,} long whole numbers that recur, as codes "
-                "do. It was used as a measurement. If it is none, give "
-                f"--type {quoted(f'{name}=category')}."
-            )
-        if feature.style == "comma" and _may_be_options(distinct):
-            reader.notes[name, "options"] = (
-                f"The column {quoted(name)} was read with a decimal comma. If its cells list the numbers of "
-                f"chosen options, give --type {quoted(f'{name}=tags')}."
-            )
+        note_doubts(reader, name, present, distinct, feature.style, wanted)
         return feature
 
     @classmethod
@@ -368,26 +357,6 @@ def read_numbers(
 def _are_codes(name: str, values: np.ndarray) -> bool:
     sample = values[:: len(values) // 2000 + 1]
     return numbers_bear_out_name(name, np.unique(sample[np.isfinite(sample)]))
-
-
-def _may_be_codes(name: str, present: np.ndarray, distinct: np.ndarray) -> bool:
-    """Whether a few long numbers recur, with wide spaces between them. A price list may look the same."""
-    if 3 * len(distinct) > len(present) or np.ptp(distinct) < 20 * len(distinct):
-        return False
-    return are_long_and_even(distinct) and not named_as_measure(name)
-
-
-def _may_be_options(distinct: np.ndarray) -> bool:
-    """Whether the cells are like 1,3 and 2,5, and never like 3,1."""
-    first, second = np.divmod((10 * distinct[:50]).round(6), 10)
-    is_pair = second > 0
-    return bool(
-        is_pair.sum() > 5
-        and first[0] > 0
-        and not (second % 1).any()
-        and distinct[-1] < 10
-        and (first < second)[is_pair].all()
-    )
 
 
 def _mixes_whole_numbers(reader: ValueReader, name: str) -> bool:

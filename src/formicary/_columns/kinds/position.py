@@ -19,6 +19,7 @@ from formicary._columns.places import (
     are_marked,
     are_pairs,
     as_written,
+    look_like_degrees,
     order_of,
     read_places,
 )
@@ -28,7 +29,7 @@ from formicary._files.table import STYLES, counted, quoted, some
 
 _EARTH_KM = 6371.0088
 _NOWHERE = (0.0,)
-_MAY_BE_A_PLACE = r"(?i)\d[.,]\d+[ ,;|]+\D?\d|point|[°º]|\d ?[ns][ ,;]"
+_MAY_BE_A_PLACE = r"(?i)\d[.,]\d+[ ,;|]+\D?\d|point|lat.*l[on]|[°º]|\d ?[ns][ ,;]"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +77,13 @@ class Position(Points):
             return None
         found = read_places(sample, order_of(sample, name))
         if found.on_earth.sum() >= 0.9 * (~np.isnan(found.values[:, 0])).sum():
-            return cls._checked(reader, name, wanted)
-        if are_marked(sample):
+            if are_marked(sample) or named_as_place(name) or look_like_degrees(sample):
+                return cls._checked(reader, name, wanted)
+            reader.notes[name, "position"] = (
+                f"The column {quoted(name)} holds pairs of numbers. If they are a latitude and a longitude, "
+                f"give --type {quoted(f'{name}=position')}."
+            )
+        elif are_marked(sample):
             reader.notes[name, "position"] = (
                 f"The column {quoted(name)} holds points that are not in degrees, so it is no position. To "
                 "use them, convert them to longitude and latitude, or give their two numbers a column each."

@@ -24,7 +24,9 @@ from formicary._files.table import counted, quoted
 AMOUNT, ASSAY = "amount", "assay"
 
 _LIMIT = r"^([<>]=?|[≤≥]) ?([-+]?\p{Sc}?[\d.,])"
-_UNDETECTED = r"(?i)^(?:< ?(?:l?lo[dq]|m?dl|rl)|b[dq]l|blq|not detected|undetect(?:ed|able)|non-?detect)$"
+_UNDETECTED = (
+    r"(?i)^(?:< ?(?:l?lo[dq]|m?dl|rl)|b[dq]l|blq|not detected|undetect(?:ed|able)|non-?detect|trace)$"
+)
 _ND = r"(?i)^n\.?d\.?$"
 
 
@@ -38,7 +40,7 @@ def notation_of(cells: pl.Series, name: str) -> str:
     fallback = ASSAY if numbered.str.starts_with("<").any() else PLAIN
     if not numbered.str.contains(r"[^\d.,<>= +-]").any():
         return fallback
-    found = scores.notation_of(numbered) or measures.unit_of(numbered)
+    found = scores.notation_of(numbered) or measures.unit_of(numbered.str.replace(_LIMIT, "${2}"))
     return found or (AMOUNT if amounts.are_amounts(numbered, name) else fallback)
 
 
@@ -54,18 +56,6 @@ def read_in(notation: str, cells: pl.Series, missing: Sequence[str] = ()) -> Rea
     [850000.0, 120000.0, 2.5]
     """
     text = tidied(cells, GAPS_AMONG_VALUES, missing)
-    present = text.is_not_null().to_numpy()
-    if notation in measures.UNITS:
-        if bare_numbers(text) is not None:
-            return read_numerals(text)
-        return Readings({"stored": measures.read(text, notation)}, present, None, unit=notation)
-    if (total := scores.total_of(notation)) is not None:
-        return Readings({"stored": scores.read(text, total)}, present, None, unit=notation * (total != 1))
-    return _read_with_limits(notation, cells, text, missing)
-
-
-def _read_with_limits(notation: str, cells: pl.Series, text: pl.Series, missing: Sequence[str]) -> Readings:
-    """`text` is the cells tidied."""
     undetected = text.str.contains(_UNDETECTED).fill_null(False)
     if notation == ASSAY and not any(re.match(_ND, each) for each in missing):
         undetected |= cells.str.strip_chars().str.contains(_ND).fill_null(False)
@@ -75,13 +65,10 @@ def _read_with_limits(notation: str, cells: pl.Series, text: pl.Series, missing:
     factors = np.where(is_below.fill_null(False), 0.5, 1)
     is_limit = signs[:, 0].is_not_null() | undetected
     # The other cells stay as they were written, since tidying would turn a raised footnote into a digit.
-    bare, currency = text.str.replace(_LIMIT, "${2}").zip_with(is_limit, cells).set(undetected, "0"), ""
-    if notation == AMOUNT:
-        bare, currency, multiples = amounts.bare(bare, missing)
-        factors = factors * multiples
-    found = read_numerals(bare, missing)
-    by_style = {style: _times(values, factors) for style, values in found.by_style.items()}
-    found = found._replace(by_style=by_style, unit=currency or found.unit)
+    bare = text.str.replace(_LIMIT, "${2}").zip_with(is_limit, cells).set(undetected, "0")
+    found, multiples = _read_bare(notation, bare, missing)
+    by_style = {style: _times(values, factors * multiples) for style, values in found.by_style.items()}
+    found = found._replace(by_style=by_style)
     if len(limits := np.flatnonzero(is_limit.to_numpy() & found.readable)):
         how = (
             "0"
@@ -93,6 +80,24 @@ def _read_with_limits(notation: str, cells: pl.Series, text: pl.Series, missing:
         remark = f"{counted(len(limits), 'cell')} like {quoted(cells[int(limits[0])])} taken as {how}"
         return found._replace(limits=limits, remarks=(remark,))
     return found
+
+
+def _read_bare(notation: str, cells: pl.Series, missing: Sequence[str]) -> tuple[Readings, np.ndarray | int]:
+    """Read cells that have no limits. Also return what their values are to be multiplied by."""
+    if notation in (PLAIN, ASSAY):
+        return read_numerals(cells, missing), 1
+    if notation == AMOUNT:
+        plain, currency, multiples = amounts.bare(cells, missing)
+        found = read_numerals(plain, missing)
+        doubtful = found.doubtful and found.doubtful.replace(amounts.SIGN, "")
+        return found._replace(unit=currency or found.unit, doubtful=doubtful), multiples
+    text = tidied(cells, GAPS_AMONG_VALUES, missing)
+    present = text.is_not_null().to_numpy()
+    if (total := scores.total_of(notation)) is not None:
+        return Readings({"stored": scores.read(text, total)}, present, None, unit=notation * (total != 1)), 1
+    if bare_numbers(text) is not None:
+        return read_numerals(text), 1
+    return Readings({"stored": measures.read(text, notation)}, present, None, unit=notation), 1
 
 
 def _times(values: np.ndarray, factors: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Amounts with a letter or word for thousands, or a currency in letters: `$1.2M` and `Rs. 12,450`."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,14 +16,19 @@ _SPELT = (
     "BDT|LKR|NPR|dollars|euros|Euro|rupees|yen|yuan|Ksh|KSh|Dhs|Php|lei|Rs|RS|Rp|RM|Tk|Fr|S/|TL|kr|Kr|zł|Kč|"
     "Ft|R|\u0440\u0443\u0431|грн|лв|đ|円|元|원"
 )
-# R12 and RM101 are names, so a currency that touches its number needs a mark in that.
+# What `read_numerals` is given in place of a currency in letters.
+SIGN = "¤"
+# R12 and RM101 are names, so a currency that touches its number needs a mark in that, or to be no such name.
 _IN_FRONT = rf"^[-+(]?({_SPELT})(?:\.? [-(]?\d|\.\d|\d+[.,]\d)"
+_TOUCHING = r"^(R[sp])\d"
 _BEHIND = rf"[\d\pL.] ({_SPELT})\.?\)?$|\d({_SPELT})\.?\)?$"
-# Where these are used, a mark before three digits parts thousands, and the other mark decimals.
-_USUAL_STYLES = dict.fromkeys(
-    ["$", "US$", "£", "₹", "¥", "₩", "USD", "GBP", "INR", "Rs", "RM", "円", "元"], "point"
+# Money has no three decimals, so a mark before three digits parts thousands, if it is the mark that the
+# currency's users have for that. It is a full stop with the first of these, either with the second, and a
+# comma with any other.
+_FULL_STOPS = {"Rp", "IDR", "₫", "đ", "VND", "CLP", "COP"}
+_EITHER = (
+    r"(?i)€|eur.*|R\$|BRL|ARS|kr|[SND][EOK]K|zł|PLN|Kč|CZK|Ft|HUF|lei|RON|₺|TL|TRY|₽|RUB|₴|UAH|[^\0-~]{2,}"
 )
-_USUAL_STYLES |= dict.fromkeys(["Rp", "IDR", "₫", "đ", "VND", "CLP", "COP"], "comma")
 
 _MULTIPLES = {
     **dict.fromkeys(["k", "K", "thousand", "Tsd", "тыс", "千"], 1e3),
@@ -42,8 +48,13 @@ _MULTIPLE = rf"(\d) ?({'|'.join(sorted(_MULTIPLES, key=len, reverse=True))})\.?\
 
 def usual_style(currency: str, cell: str) -> str | None:
     """The decimal mark of a doubtful amount, where its currency shows that the cell is in thousands."""
-    style = _USUAL_STYLES.get(currency)
-    return style if ("," if style == "point" else ".") in cell else None
+    if not pl.Series([currency]).str.contains(rf"\p{{Sc}}|^(?:{_SPELT})$")[0] or re.fullmatch(
+        _EITHER, currency
+    ):
+        return None
+    if currency in _FULL_STOPS:
+        return "comma" if "." in cell else None
+    return "point" if "," in cell else None
 
 
 def are_amounts(cells: pl.Series, name: str) -> bool:
@@ -74,10 +85,10 @@ def bare(cells: pl.Series, missing: Sequence[str]) -> tuple[pl.Series, str, np.n
     multiples = text.str.extract(_MULTIPLE, 2).replace_strict(
         _MULTIPLES, default=1.0, return_dtype=pl.Float64
     )
-    plain = text.str.replace(_MULTIPLE, "${1}${3}").str.replace(r"(\d) ?[,./]-$", "${1}")
+    plain = text.str.replace(_MULTIPLE, "${1}${3}").str.replace(r"(\d) ?[,./][-\u2013]$", "${1}")
     if currency := _currency_in(sample):
         has_sign = _is_most(sample.str.contains(r"\p{Sc}"))  # As in $5 USD.
-        sign, spelt = "" if has_sign else "¤", pl.escape_regex(currency)
+        sign, spelt = "" if has_sign else SIGN, pl.escape_regex(currency)
         plain = plain.str.replace(rf"^([-+(]?){spelt}\.? ?", f"${{1}}{sign}")
         plain = plain.str.replace(rf" ?{spelt}\.?(\)?)$", f"{sign}${{1}}")
     return plain.zip_with((plain != text).fill_null(False), cells), currency, multiples.to_numpy()
@@ -91,4 +102,5 @@ def _currency_in(cells: pl.Series) -> str:
     """The currency in letters that most of the cells have, if any."""
     behind = cells.str.extract_groups(_BEHIND).struct.unnest()
     spelt = cells.str.extract(_IN_FRONT).fill_null(behind[:, 0].fill_null(behind[:, 1]))
+    spelt = spelt.fill_null(cells.str.extract(_TOUCHING))
     return spelt.drop_nulls().mode().sort()[0] if _is_most(spelt.is_not_null()) else ""

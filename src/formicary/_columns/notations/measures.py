@@ -16,8 +16,8 @@ _MEASURES = (
         ("weeks", 7 * _DAY, "weeks?|wks?|w|wochen?"),
         ("days", _DAY, "days?|d|tage?|jours?|días?|天"),
         ("hours", 3600, "hours?|hrs?|h|std|stunden?|heures?|horas?|ч|小时|時間|시간"),
-        ("minutes", 60, "minut(?:es?|en|os?)|mins?|mn|m|мин|分钟|分|분"),
-        ("seconds", 1, "seconds?|secs?|s|sek|сек|秒|초"),
+        ("minutes", 60, "minut(?:es?|en|os?)|mins?|mn|m|мин|分钟|分|분|'"),
+        ("seconds", 1, "seconds?|secs?|s|sek|сек|秒|초|\"|''"),
         ("milliseconds", 0.001, "ms"),
     ),
     (("feet", 12, "feet|foot|ft|['\u2019\u2032]-?"), ("inches", 1, "inch(?:es)?|in|[\"\u201d]|['\u2032]{2}")),
@@ -38,7 +38,9 @@ def unit_of(cells: pl.Series) -> str | None:
     if words.n_unique() < 2 and not cells.str.contains(r"\d(?:h|'|ft) ?\d\d?$").any():
         return None
     m_is_months = bool(cells.str.contains(r"(?i)\d ?y[a-z]*,? ?\d+ ?m$").any())
-    for measure in _MEASURES:
+    # Primes mark feet and inches, unless the second part runs past 11.
+    are_feet = cells.str.contains("'").any() and not cells.str.contains(r"' ?(?:1[2-9]|[2-5]\d)").any()
+    for measure in _MEASURES[int(are_feet) :]:
         has = _parts(cells, measure, m_is_months)[:, 1:].select(pl.all().is_not_null()).to_numpy()
         units, clock = has[:, : len(measure)], has[:, len(measure)]
         if not units.any() or 2 * has.any(axis=1).sum() <= len(cells):
@@ -67,14 +69,14 @@ def read(cells: pl.Series, unit: str) -> np.ndarray:
 
 def _parts(cells: pl.Series, measure: Sequence[tuple[str, float, str]], m_is_months: bool) -> pl.DataFrame:
     """A column for the sign, for each unit's number, and for the hours, minutes and seconds of a clock."""
-    text = cells.str.to_lowercase()
+    text = cells.str.to_lowercase().str.replace(r"(\d)\+ ", "${1} ")  # As in 10+ years.
     if measure is _MEASURES[0]:
         # ISO 8601, where M is months before the T and minutes after it.
         text = text.str.replace(r"^(-?)p((?:[\d.]+y)?[\d.]+)m(.*)$", "${1}p${2}mo${3}")
         text = text.str.replace(r"^(-?)p([\d.ymowd]*)(?:t([\d.hms]+))?$", "${1}${2}${3}")
         text = text.str.replace(r"^(\d+ ?h ?[0-5]\d)$", "${1}min")
         text = text.str.replace(r"(\d ?)m$", "${1}mo") if m_is_months else text
-    text = text.str.replace(r"^(\d ?(?:ft|['\u2019\u2032]) ?\d\d?)$", "${1}in")
+    text = text.str.replace(r"^(\d+ ?(?:ft|['\u2019\u2032]) ?\d\d?)$", '${1}"')
     units = "".join(
         rf"(?:({SHORT_NUMERAL}) ?(?:{spellings})\.?,?(?: and)? ?)?" for _, _, spellings in measure
     )
