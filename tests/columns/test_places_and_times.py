@@ -184,7 +184,7 @@ def test_midnight_does_not_split_a_group(fit):
 def test_a_position_in_one_cell_is_the_same_as_in_two(prepare, encode, name, as_cell):
     cells = [as_cell(*place) for place in PLACES.tolist()]
     prepared = prepare({name: cells})
-    assert prepared.decisions[0].kind == "position"
+    assert [each.kind for each in prepared.features] == ["position"]
     np.testing.assert_allclose(prepared.X, prepare({"lat": LAT, "lon": LON}).X, atol=1e-9)
     # Alone, Oslo does not show which number is the latitude.
     np.testing.assert_allclose(encode(prepared, {name: cells[1:2]}).X, prepared.X[1:2])
