@@ -114,6 +114,10 @@ def test_a_stand_in_is_no_category(prepare, encode, absent):
         np.testing.assert_array_equal(encode(prepared, {"v": [absent, *answers]}).X, prepared.X[:4])
 
 
+def test_no_answer_may_be_what_became_of_a_call(read):
+    assert len(read(["Answered", "Busy", "No answer"] * 5).categories) == 3
+
+
 def baskets(often, seldom, width=9):
     return rng.random((N, width)) < np.where(np.arange(width) * 3 // width == Y[:, None], often, seldom)
 
@@ -146,6 +150,13 @@ def test_a_total_shows_that_blanks_are_zeros_but_not_that_named_gaps_are(prepare
     table["c0"][0] = "lost"
     values = np.column_stack([each.values for each in prepare(table, missing=["lost"]).features[:3]])
     np.testing.assert_array_equal(values.ravel(), [np.nan, *full.ravel()[1:]])
+
+
+def test_a_total_shows_nothing_of_rows_that_lack_it_too_or_of_ratings(prepare):
+    scores = np.where(SOME[:, None], np.nan, rng.normal(100, 5, (N, 3)).round(2))
+    ratings = np.where(rng.random((N, 3)) < 0.1, np.nan, rng.integers(1, 6, (N, 3)))
+    for parts, total in ((scores, scores.sum(axis=1)), (ratings, np.nansum(ratings, axis=1))):
+        np.testing.assert_array_equal(prepare(table_of(parts, Total=total)).features[0].values, parts[:, 0])
 
 
 @pytest.mark.parametrize(

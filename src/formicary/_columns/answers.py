@@ -18,6 +18,10 @@ _NO_ANSWER = frozenset(
     }
 )
 
+_MISSING = ("missing", "missing data")
+# Among categories these are what became of a call, a campaign or a treatment.
+_OUTCOMES = ("no answer", "not answered", "unanswered", "no response", "no value")
+
 # In a scale, commas part the steps, lowest first, and bars part the ways to say one step. Shades that are
 # parted by < are one step too, unless a column has more than one of them.
 _ONE_WAY = (
@@ -86,7 +90,9 @@ def is_no_answer(key: str) -> bool:
     [True, True, False]
     """
     parts = re.split(r" ?/ ?| or ", _wording(_label(key)).replace("n/a", "na"))
-    return is_stand_in(key) or all(part in _NO_ANSWER or is_stand_in(part) for part in parts)
+    return key in STAND_INS or all(
+        part in _NO_ANSWER or part in STAND_INS or part in _MISSING for part in parts
+    )
 
 
 def is_stand_in(key: str) -> bool:
@@ -95,7 +101,8 @@ def is_stand_in(key: str) -> bool:
     >>> [is_stand_in(key) for key in ("not provided", "[deleted]", "99 - missing", "deleted", "don't know")]
     [True, True, True, False, False]
     """
-    return key in STAND_INS or (label := _label(key)) in STAND_INS or label in ("missing", "missing data")
+    label = _label(key)
+    return (key in STAND_INS or label in STAND_INS or label in _MISSING) and label not in _OUTCOMES
 
 
 def has_code(key: str) -> bool:

@@ -1,6 +1,8 @@
 """What the blanks of a column mean, where the rest of the table shows it: a zero, or "does not apply"."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -19,6 +21,8 @@ _FEWEST_BLANKS, _LEAST_BLANK = 10, 0.05
 _MANY_BLANK = 0.25
 # Standard errors beyond which two columns' blanks go together, or shun each other, by no chance.
 _SURE = 4
+# In a wide table, a column is compared with so many others only.
+_COMPARED = 100
 
 
 def _rows(n_rows: int) -> slice:
@@ -35,12 +39,14 @@ def summed(numbers: Sequence[Number]) -> set[str]:
             continue
         wanted = np.nan_to_num(total.values[rows])
         for parts in (numbers[:place][::-1], numbers[place + 1 :]):
-            sums = np.zeros(len(wanted))
+            sums, lacks_part = np.zeros(len(wanted)), np.zeros(len(wanted), bool)
             for count, part in enumerate(parts, 1):
                 sums += np.nan_to_num(part.values[rows])
-                # Each part may have been rounded.
-                if count > 1 and np.mean(np.abs(sums - wanted) <= 0.002 * np.abs(wanted)) >= 0.99:
-                    return {each.name for each in parts[:count]}
+                lacks_part |= np.isnan(part.values[rows])
+                # Each part may have been rounded. Rows that are blank throughout show nothing.
+                adds_up = np.mean(np.abs(sums - wanted) <= 0.002 * np.abs(wanted)) >= 0.99
+                if count > 1 and adds_up and np.count_nonzero(wanted[lacks_part]) >= 3:
+                    return set() if are_ratings(parts[:count]) else {each.name for each in parts[:count]}
     return set()
 
 
@@ -65,7 +71,9 @@ def plainly_zeros(numbers: Sequence[Number], n_numbers: int) -> list[Number]:
     if blank.mean() >= 1 - _MANY_BLANK and 2 * len(numbers) > n_numbers:
         return [each for each, own in zip(numbers, blank.T, strict=True) if own.mean() >= 0.5]
     centred = (blank - blank.mean(axis=0)) / np.maximum(blank.std(axis=0), 1e-9)
-    alike = centred.T @ centred / len(blank) - np.eye(len(numbers))
+    others = np.arange(0, len(numbers), len(numbers) // _COMPARED + 1)
+    alike = centred.T @ centred[:, others] / len(blank)
+    alike[others, np.arange(len(others))] = 0
     chance = _SURE / np.sqrt(len(blank))
     is_member = np.abs(alike).max(axis=1) > max(chance, 0.1)
     shun, are_twins = alike.min(axis=1) < -max(chance, 0.1), np.abs(alike).max(axis=1) > 0.98
@@ -92,22 +100,23 @@ def are_ratings(numbers: Sequence[Number]) -> bool:
         for each in numbers
         if each.ordered[0] <= 2 and each.ordered[-1] < FEW_VALUES and not (each.ordered % 0.5).any()
     ]
-    return 2 * max(map(tops.count, tops), default=0) > len(numbers)
+    return 2 * max(Counter(tops).values(), default=0) > len(numbers)
 
 
 def explained(features: Sequence[Feature]) -> Iterator[tuple[Feature, str]]:
     """Yield each column that is blank just where another has certain values, and the name of that other."""
-    gappy = [
-        (each, gaps)
-        for each in features
-        if type(each) in (Number, Ordinal) or each.kind in ("date", "category", "boolean")
-        for gaps in [each.gaps(each.values[_rows(len(each.values))])]
-        if min(gaps.sum(), (~gaps).sum()) >= max(_FEWEST_BLANKS, _LEAST_BLANK * len(gaps))
-    ]
-    witnesses = {each.name: states for each in features if gappy and (states := _states(each)) is not None}
-    for feature, gaps in gappy:
-        if name := _witness(gaps, witnesses, feature.name):
-            yield feature, name
+    states = cache(lambda place: _states(features[place]))
+    for place, feature in enumerate(features):
+        if type(feature) not in (Number, Ordinal) and feature.kind not in ("date", "category", "boolean"):
+            continue
+        gaps = feature.gaps(feature.values[_rows(len(feature.values))])
+        if min(gaps.sum(), (~gaps).sum()) < max(_FEWEST_BLANKS, _LEAST_BLANK * len(gaps)):
+            continue
+        near = range(max(place - _COMPARED // 2, 0), min(place + _COMPARED // 2, len(features)))
+        for other in sorted(near, key=lambda other: abs(other - place))[1:]:
+            if (found := states(other)) is not None and _explains(found, gaps):
+                yield feature, features[other].name
+                break
 
 
 def _states(feature: Feature) -> np.ndarray | None:
@@ -123,11 +132,8 @@ def _states(feature: Feature) -> np.ndarray | None:
     return np.where(np.isnan(values), 0, 1 + (values == 0)) if 0 in known else None
 
 
-def _witness(gaps: np.ndarray, witnesses: Mapping[str, np.ndarray], own: str) -> str | None:
-    """Some of its states must have next to no value, and hold nine tenths of the blanks."""
-    for name, states in witnesses.items():
-        rows, blanks = np.bincount(states)[1:], np.bincount(states, gaps)[1:]
-        is_void = (blanks >= 0.98 * rows) & (rows >= 5)
-        if name != own and blanks[is_void].sum() >= 0.9 * gaps.sum():
-            return name
-    return None
+def _explains(states: np.ndarray, gaps: np.ndarray) -> bool:
+    """Some of the states must have next to no value, and hold nine tenths of the blanks."""
+    rows, blanks = np.bincount(states)[1:], np.bincount(states, gaps)[1:]
+    is_void = (blanks >= 0.98 * rows) & (rows >= 5)
+    return bool(blanks[is_void].sum() >= 0.9 * gaps.sum())

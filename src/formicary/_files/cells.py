@@ -37,7 +37,7 @@ GAPS_AMONG_VALUES = GAPS | {
     *(":", *(form.format(flag) for flag in "bcdenpuxz" for form in (":{}", ": {}", "[{}]"))),
 }
 
-# What forms and sites write where nothing was given. Unlike "unknown" or "none", these are never an answer.
+# What forms and sites write where nothing was given. Unlike "unknown" or "none", these say nothing more.
 STAND_INS = frozenset(
     form.format(words)
     for form in ("{}", "{}.", "[{}]", "({})", "<{}>")
