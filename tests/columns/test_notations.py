@@ -153,3 +153,8 @@ def test_fuel_at_three_decimals_is_not_taken_for_thousands(prepare, read):
     assert read(["$3.459", "$3.199", "$2.999"]).values[0] == 3.459
     with pytest.raises(InputError, match="--decimal"):
         prepare({"v": ["1,459 €", "1,699 €"]})
+
+
+def test_a_currency_shows_its_thousands_whatever_the_other_columns_do(prepare):
+    (money, _) = prepare({"v": ["Rp 250.000", "Rp 12.500"], "x": ["1.5", "2.25"]}).features
+    assert money.values.tolist() == [250_000, 12_500]

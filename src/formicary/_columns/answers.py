@@ -149,14 +149,15 @@ def _label(key: str) -> str:
 def _worded(given: set[str]) -> dict[str, float] | None:
     wordings = set(map(_wording, given))
     for scale, is_two_way in _scales(wordings):
+        if not wordings <= set(re.split("[|<]", "|".join(scale))):
+            continue
         steps = list(_steps(scale, is_two_way, wordings))
         places = {word: place for place, words in enumerate(steps) for word in words.split("|")}
-        if given and wordings <= places.keys():
-            places |= {key: places[_wording(key)] for key in sorted(given)}
-            used = {places[key] for key in given}
-            used |= {len(steps) - 1 - place for place in used if is_two_way}
-            ranks = np.interp(range(len(steps)), [-1, *sorted(used), len(steps)], range(len(used) + 2))
-            return {word: float(ranks[place]) for word, place in places.items()}
+        places |= {key: places[_wording(key)] for key in sorted(given)}
+        used = {places[key] for key in given}
+        used |= {len(steps) - 1 - place for place in used if is_two_way}
+        ranks = np.interp(range(len(steps)), [-1, *sorted(used), len(steps)], range(len(used) + 2))
+        return {word: float(ranks[place]) for word, place in places.items()}
     return None
 
 

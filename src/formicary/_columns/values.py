@@ -8,9 +8,9 @@ import polars as pl
 
 from formicary._columns.answers import is_no_answer
 from formicary._columns.conventions import BASIC, PLAIN
-from formicary._columns.notations import ASSAY, notation_of, read_in
+from formicary._columns.notations import ASSAY, have_limits, notation_of, read_in
 from formicary._columns.notations.measures import seconds_in
-from formicary._files.cells import GAPS, GAPS_AMONG_VALUES, NO, YES, Readings, as_text, level_keys, tidied
+from formicary._files.cells import GAPS, NO, YES, Readings, as_text, level_keys, tidied
 from formicary._files.frames import ArrayTable
 from formicary._files.numerals import MANY_COLUMNS, read_numerals, read_plain_columns
 from formicary._files.table import ReadOptions, Table, quoted, some
@@ -91,15 +91,18 @@ class ValueReader:
                 found = stored(found.values / seconds_in(notation := notation or "seconds"))
             return found._replace(notation=notation or PLAIN)
         notation = notation or self._notation(name)
-        if notation != PLAIN or ((found := self.numbers(name, limit)).present & ~found.readable).any():
+        if notation == PLAIN:
+            found = self.numbers(name, limit)
+        if notation != PLAIN or have_limits(column.filter(found.present & ~found.readable)):
             found = self._settled_by_file(name, read_in(notation, as_text(column), self.options.missing))
         return self.without_refusals(column, found)._replace(notation=notation)
 
     def _notation(self, name: str) -> str:
         if name not in self._notations:
             sample = as_text(spread_over(self.table.column(name), 1000))
-            cells = tidied(sample.str.head(100), GAPS_AMONG_VALUES, self.options.missing).drop_nulls()
-            self._notations[name] = notation_of(cells, name)
+            cells = sample.filter(sample.str.contains("[0-9]")).str.head(100)
+            is_plain = cells.cast(pl.Float64, strict=False).null_count() == 0
+            self._notations[name] = PLAIN if is_plain else notation_of(tidied(cells, frozenset()), name)
         return self._notations[name]
 
     @staticmethod

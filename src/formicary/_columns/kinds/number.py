@@ -145,16 +145,17 @@ class Number(Ordered):
 
     @classmethod
     def settled(cls, reader: ValueReader, name: str, found: Readings, learnt: str | None = None) -> Self:
-        """Read in one style. The user's option decides, then the other columns, then the model's `learnt`."""
+        """Read in one style. The user decides, then the currency, the other columns, and what was `learnt`."""
         style = found.shown
         if found.doubtful and not (style := getattr(reader.options, cls.option)):
             shown = cls._styles_shown(reader, BASIC if found.notation == BASIC else None)
-            if len(shown) == 1:
+            usual = None if found.notation == BASIC else usual_style(found.unit, found.doubtful)
+            if usual and learnt in (None, usual):
+                style = usual
+            elif len(shown) == 1:
                 (style,) = shown
             elif learnt and not (learnt == "point" and reader.table.separator == ";"):
                 style = learnt
-            elif not shown and found.notation != BASIC and (usual := usual_style(found.unit, found.doubtful)):
-                style = usual
             else:
                 style = cls.assumed_style(reader, name, str(found.doubtful), conflicting=bool(shown))
         values = found.by_style[style or next(iter(found.by_style))]

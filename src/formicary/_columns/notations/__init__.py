@@ -44,6 +44,12 @@ def notation_of(cells: pl.Series, name: str) -> str:
     return found or (AMOUNT if amounts.are_amounts(numbered, name) else fallback)
 
 
+def have_limits(cells: pl.Series) -> bool:
+    """Whether any cell is a limit, or says that nothing was detected."""
+    text = cells.cast(pl.String).str.strip_chars()
+    return len(text) > 0 and bool(text.str.contains(f"^[<>≤≥\uff1c\uff1e]|{_UNDETECTED}").any())
+
+
 def is_notation(notation: str) -> bool:
     """Whether `read_in` knows it."""
     return notation in (PLAIN, ASSAY, AMOUNT, *measures.UNITS) or scores.total_of(notation) is not None
