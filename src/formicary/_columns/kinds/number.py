@@ -145,7 +145,7 @@ class Number(Ordered):
 
     @classmethod
     def settled(cls, reader: ValueReader, name: str, found: Readings, learnt: str | None = None) -> Self:
-        """Read in one style. The user decides, then the currency, the other columns, and what was `learnt`."""
+        """Read in one style. The user decides, then the currency, other columns, and what was `learnt`."""
         style = found.shown
         if found.doubtful and not (style := getattr(reader.options, cls.option)):
             shown = cls._styles_shown(reader, BASIC if found.notation == BASIC else None)
