@@ -148,6 +148,7 @@ def test_a_total_shows_that_blanks_are_zeros_but_not_that_named_gaps_are(prepare
     full = (rng.random((N, 3)) < 0.9) * rng.normal(100, 5, (N, 3)).round(2)
     table = table_of(np.where(full > 0, full.astype(str), ""), Total=full.sum(axis=1), x=NOISE)
     table["c0"][0] = "lost"
+    table["Total"][1:6] += 50  # A few slips do not undo it.
     values = np.column_stack([each.values for each in prepare(table, missing=["lost"]).features[:3]])
     np.testing.assert_array_equal(values.ravel(), [np.nan, *full.ravel()[1:]])
 

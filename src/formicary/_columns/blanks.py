@@ -33,21 +33,30 @@ def summed(numbers: Sequence[Number]) -> set[str]:
     """Name the run of columns that add up to a total beside them if their blanks are zeros, as in a pivot."""
     if len(numbers) < 3:
         return set()
-    rows = _rows(len(numbers[0].values))
-    for place, total in enumerate(numbers):
-        if place not in (0, len(numbers) - 1) and not named_as_total(total.name):
-            continue
-        wanted = np.nan_to_num(total.values[rows])
-        for parts in (numbers[:place][::-1], numbers[place + 1 :]):
-            sums, lacks_part = np.zeros(len(wanted)), np.zeros(len(wanted), bool)
-            for count, part in enumerate(parts, 1):
-                sums += np.nan_to_num(part.values[rows])
-                lacks_part |= np.isnan(part.values[rows])
-                # Each part may have been rounded. Rows that are blank throughout show nothing.
-                adds_up = np.mean(np.abs(sums - wanted) <= 0.002 * np.abs(wanted)) >= 0.99
-                if count > 1 and adds_up and np.count_nonzero(wanted[lacks_part]) >= 3:
-                    return set() if are_ratings(parts[:count]) else {each.name for each in parts[:count]}
-    return set()
+    ends = (0, len(numbers) - 1)
+    runs = (
+        run
+        for place, total in enumerate(numbers)
+        if place in ends or named_as_total(total.name)
+        for parts in (numbers[:place][::-1], numbers[place + 1 :])
+        for run in _runs_that_add_up(total, parts)
+    )
+    _, best = max(runs, key=lambda run: run[0], default=(0, ()))
+    return set() if are_ratings(best) else {each.name for each in best}
+
+
+def _runs_that_add_up(total: Number, parts: Sequence[Number]) -> Iterator[tuple[float, Sequence[Number]]]:
+    """Yield the first parts wherever they make the total but for a few slips, and in what share of rows."""
+    rows = _rows(len(total.values))
+    wanted = np.nan_to_num(total.values[rows])
+    sums, lacks_part = np.zeros(len(wanted)), np.zeros(len(wanted), bool)
+    for count, part in enumerate(parts, 1):
+        sums += np.nan_to_num(part.values[rows])
+        lacks_part |= np.isnan(part.values[rows])
+        agrees = np.abs(sums - wanted) <= 0.002 * np.abs(wanted)  # Each part may have been rounded.
+        telling = agrees[lacks_part & (wanted != 0)]  # Rows that are blank throughout show nothing.
+        if count > 1 and len(telling) >= 3 and min(agrees.mean(), telling.mean()) >= 0.9:
+            yield float(agrees.mean()), parts[:count]
 
 
 def lacks_zeros(number: Number) -> bool:
