@@ -37,8 +37,29 @@ GAPS_AMONG_VALUES = GAPS | {
     *(":", *(form.format(flag) for flag in "bcdenpuxz" for form in (":{}", ": {}", "[{}]"))),
 }
 
+# What forms and sites write where nothing was given. Unlike "unknown" or "none", these say nothing more.
+STAND_INS = frozenset(
+    form.format(words)
+    for form in ("{}", "{}.", "[{}]", "({})", "<{}>")
+    for words in (
+        *("not provided", "none provided", "not given", "none given", "not specified", "unspecified"),
+        *("not stated", "not reported", "not recorded", "not answered", "unanswered", "not set", "no answer"),
+        *("no response", "no comment", "no comments", "no data", "no text", "no description", "no value"),
+        *("no description provided", "no answer provided", "no response provided", "keine angabe"),
+        *("non renseigné", "sin respuesta", "não informado"),
+    )
+) | {
+    form.format(word)
+    for form in ("[{}]", "({})", "<{}>")
+    for word in ("deleted", "removed", "redacted", "empty", "blank", "missing", "skipped")
+}
+
 YES = frozenset({"true", "yes", "y", "t", "1", "ja", "wahr", "oui", "vrai"})
 NO = frozenset({"false", "no", "n", "f", "0", "nein", "falsch", "non", "faux"})
+
+# Databases write infinity as the largest count there is. Any date beyond 200,000 years is taken for that.
+_LAST_DAY = 200_000 * 365
+_LAST_TICK = {"ms": _LAST_DAY * 86_400_000, "us": _LAST_DAY * 86_400_000_000, "ns": 2**63 - 2}
 
 
 class Readings(NamedTuple):
@@ -47,7 +68,8 @@ class Readings(NamedTuple):
     NaN is a gap, or a `present` cell that the style cannot read. `shown` is the style that the cells
     themselves prove. Failing that, `doubtful` is a cell whose value depends on it, such as 3.750.
     `flagged` holds the positions of the numbers that were read without a flag or a footnote mark.
-    `ordered` has the values sorted, if that was done ahead of need.
+    `limits` holds those of the cells like <0.5. `ordered` has the values sorted, if that was done ahead of
+    need. `notation` is that which they were read in, and `remarks` say what was assumed.
     """
 
     by_style: dict[str, np.ndarray]
@@ -57,6 +79,9 @@ class Readings(NamedTuple):
     unit: str = ""
     flagged: np.ndarray | None = None
     ordered: np.ndarray | None = None
+    limits: np.ndarray | None = None
+    notation: str | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def values(self) -> np.ndarray:
@@ -67,6 +92,14 @@ class Readings(NamedTuple):
     def readable(self) -> np.ndarray:
         """Which cells have a value."""
         return ~np.isnan(self.values)
+
+    def without(self, codes: Sequence[float]) -> "Readings":
+        """Return them with these numbers as gaps."""
+        if not len(codes):
+            return self
+        is_code = np.any([np.isin(values, codes) for values in self.by_style.values()], axis=0)
+        by_style = {style: np.where(is_code, np.nan, values) for style, values in self.by_style.items()}
+        return self._replace(by_style=by_style, present=self.present & ~is_code, ordered=None)
 
 
 def tidied(cells: pl.Series, gaps: frozenset[str], missing: Sequence[str] = ()) -> pl.Series:
@@ -91,6 +124,9 @@ def level_keys(cells: pl.Series) -> pl.Series:
 
 def as_text(column: pl.Series) -> pl.Series:
     """Return any column as text. A duration is its number of seconds."""
+    if len(endless := endless_dates(column)):
+        words = ["infinity" if count > 0 else "-infinity" for count in column.to_physical()[endless]]
+        return column.clone().scatter(endless, None).cast(pl.String).scatter(endless, words)
     if column.dtype == pl.Duration:
         return (column.dt.total_microseconds() / 1e6).cast(pl.String)
     if is_opaque(column):
@@ -98,6 +134,15 @@ def as_text(column: pl.Series) -> pl.Series:
             column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
         )
     return column.cast(pl.String)
+
+
+def endless_dates(column: pl.Series) -> np.ndarray:
+    """Return where a typed column has a database's infinite date, which polars cannot write."""
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return np.empty(0, int)
+    counts = column.to_physical()
+    last = _LAST_DAY if column.dtype == pl.Date else _LAST_TICK[column.dtype.time_unit]  # type: ignore[attr-defined]
+    return ((counts > last) | (counts < -last)).arg_true().to_numpy()
 
 
 def is_opaque(column: pl.Series) -> bool:

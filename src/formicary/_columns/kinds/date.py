@@ -6,13 +6,22 @@ from typing import Any, ClassVar, cast
 import numpy as np
 import polars as pl
 
+from formicary._columns.calendars import (
+    LANGUAGES,
+    ahead_of_utc,
+    in_english,
+    language_of,
+    unknown_zones,
+    without_zones,
+)
+from formicary._columns.conventions import BASIC, PLAIN
 from formicary._columns.features import Column
 from formicary._columns.identifiers import named_as_date
 from formicary._columns.kinds.number import Number, Scaled
 from formicary._columns.scaling import learn_scale
-from formicary._columns.values import ValueReader, spread_over, stored
+from formicary._columns.values import ValueReader, spread_over
 from formicary._core.errors import InputError
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, tidied
+from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, endless_dates, tidied
 from formicary._files.table import quoted
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -32,6 +41,7 @@ _REWRITES = (
     (r"(\d)([ap]m)$", "${1} ${2}"),
 )
 _SHAPE = rf"^(?:\d{{4}}-\d{{1,2}}-\d|\d{{1,2}}(?:/\d{{1,2}}/|\.\d{{1,2}}\.| {_MONTH} )\d\d(?:\d\d)?(?: |$))"
+_YEAR_OR_TIME = r"(?:^|[^0-9])(?:1[89]|20)[0-9]{2}(?:[^0-9]|$)|:[0-9]{2}|[^0-9][-./ ][0-9]{2}$"
 _PLAIN = ("%Y-%m-%d", "%d %b %y", "%d %b %Y")
 # With full stops the day comes first, unless the cells prove otherwise.
 _DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y"), ("%d.%m.%y", "%d.%m.%Y")
@@ -41,6 +51,7 @@ _TIMES = (
     *(" %H:%M:%S%.f%#z", " %H:%M:%S%.f %#z", " %H:%M%#z"),
 )
 _YEAR_1000, _YEAR_2013, _YEAR_2050 = -30_610_224_000, 1_356_998_400, 2_524_608_000
+_YEAR_1910, _YEAR_2100 = -1_893_456_000, 4_102_444_800
 _DAY = 86_400
 _CENTURY = 36_525 * _DAY
 
@@ -53,7 +64,7 @@ class Date(Number):
 
     @staticmethod
     def might_be(reader: ValueReader, name: str) -> bool:
-        if named_as_date(name) and _from_counts(reader, name, 500) is not None:
+        if named_as_date(name) and _are_counts(reader, name):
             return True
         if name in reader.plain:
             return False
@@ -67,12 +78,31 @@ class Date(Number):
         return _looks_like_dates(tidied(sample, GAPS_AMONG_VALUES, reader.options.missing))
 
     @staticmethod
-    def readings(reader: ValueReader, name: str, limit: int | None = None) -> Readings:
+    def knows(notation: str) -> bool:
+        return notation in (BASIC, PLAIN, *LANGUAGES)
+
+    @staticmethod
+    def readings(
+        reader: ValueReader, name: str, limit: int | None = None, notation: str | None = None
+    ) -> Readings:
+        """A notation is the language of the months' names, if the fit had one."""
         column = spread_over(reader.table.column(name), limit)
         if column.dtype in (pl.Date, pl.Datetime):
-            return stored(_seconds_of(column))
-        counts = _from_counts(reader, name, limit)
-        return counts or _read_dates(tidied(as_text(column), GAPS_AMONG_VALUES, reader.options.missing))
+            finite = column.clone().scatter(endless_dates(column), None)
+            return Readings(
+                {"stored": _seconds_of(finite)}, column.is_not_null().to_numpy(), None, notation=PLAIN
+            )
+        if counts := _from_counts(reader, name, limit):
+            return counts._replace(notation=PLAIN)
+        cells = tidied(as_text(column), GAPS_AMONG_VALUES, reader.options.missing)
+        if notation == BASIC:
+            return _read_dates(cells)._replace(notation=BASIC)
+        if notation in LANGUAGES:
+            return reader.without_refusals(column, _read_foreign(cells, notation))
+        found = reader.without_refusals(column, _read_dates(cells)._replace(notation=PLAIN))
+        if (found.present & ~found.readable).any():
+            return reader.without_refusals(column, _read_foreign(cells, None))
+        return found
 
     @staticmethod
     def assumed_style(reader: ValueReader, name: str, cell: str, conflicting: bool) -> str:
@@ -82,7 +112,8 @@ class Date(Number):
         )
 
     def learn(self, standardise: bool) -> Column:
-        return Scaled(self.name, type(self), learn_scale(self.ordered, is_date=True), self.style)
+        scale = learn_scale(self.ordered, is_date=True)
+        return Scaled(self.name, type(self), scale, self.style, conventions=self.conventions)
 
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
         return True
@@ -112,11 +143,34 @@ def _from_counts(reader: ValueReader, name: str, limit: int | None) -> Readings 
     return None if ticks is None else Readings({"stored": found.values / ticks}, found.present, None)
 
 
+def _are_counts(reader: ValueReader, name: str) -> bool:
+    """Whether bare numbers are dates through and through. Amounts of like size spread much further."""
+    if (found := _from_counts(reader, name, 500)) is None or (numbers := reader.numbers(name, 500)).unit:
+        return False
+    seconds = found.values[np.abs(numbers.values) > 1]  # 0 and 1 stand for no date.
+    return bool(np.mean((seconds > _YEAR_1910) & (seconds < _YEAR_2100)) >= 0.75)
+
+
 def _looks_like_dates(cells: pl.Series) -> bool:
     """Whether most of some tidy cells have the shape of a date."""
     if 2 * cells.str.contains(r"^[-+]?\d{0,7}(?:[.,]\d+)?$|^\D*$").sum() >= cells.count():
         return False
-    return 2 * _rewritten(cells).str.contains(_SHAPE).sum() > cells.count()
+    if 2 * _rewritten(cells).str.contains(_SHAPE).sum() > cells.count():
+        return True
+    if 2 * (cells.str.contains(_YEAR_OR_TIME) & (cells.str.len_chars() < 100)).sum() <= cells.count():
+        return False
+    local = without_zones(cells)[0]
+    return 2 * _rewritten(in_english(local, language_of(local))).str.contains(_SHAPE).sum() > cells.count()
+
+
+def _read_foreign(cells: pl.Series, language: str | None) -> Readings:
+    """Read tidy text that may name its zone, and its months in this language or in one of its own."""
+    local, zones = without_zones(cells)
+    language = language or language_of(spread_over(local, 2000))
+    found = _read_dates(in_english(local, language))
+    by_style = {style: each - ahead_of_utc(each, zones) for style, each in found.by_style.items()}
+    remarks = [f"the zone {quoted(zone)} is not known, and taken as UTC" for zone in unknown_zones(zones)[:3]]
+    return found._replace(by_style=by_style, notation=language or PLAIN, remarks=tuple(remarks))
 
 
 def _read_dates(cells: pl.Series) -> Readings:
