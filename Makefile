@@ -2,14 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
 TESTS ?=
+TORCH ?= torch
 
-.PHONY: run test test-lowest lint clean
+.PHONY: run test test-transformers test-lowest lint clean
 
 run: .venv/run-ready
 	$(BIN)/formicary cluster --example wine --out out
 
 test: lint
 	$(BIN)/pytest -q -n 2
+
+# The real embedding models. TORCH is how pip is asked for PyTorch, whose default build may bring CUDA.
+test-transformers: .venv/test-ready
+	$(BIN)/python -m pip install --quiet --no-compile $(TORCH)
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[transformers]"
+	$(BIN)/pytest -q tests/columns/test_transformers.py tests/columns/test_text.py
 
 # The package and its extras at the lowest versions that pyproject.toml allows; the test tools at their newest.
 test-lowest: $(LOWEST)/ready

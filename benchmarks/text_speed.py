@@ -1,9 +1,10 @@
-"""Time short texts from CSV to report, beside MiniLM, which only embeds them.
+"""Time short texts from CSV to report, beside sentence-transformers, which only embeds them.
 
-    python benchmarks/text_speed.py [--rows 100000] [--file TEXTS.csv]
+    python benchmarks/text_speed.py [--rows 10000] [--file TEXTS.csv] [--runs 3] [--multilingual]
 
-The texts are generated, some 12 words each on 16 topics, unless a CSV with a column `text` is given. Needs
-the extras `text` and `bench`, and Linux or macOS. MiniLM is downloaded once, before anything is timed.
+The texts are generated, some 12 words each on 16 topics, unless a CSV with a column `text` is given. Each
+command is timed from the start of its process to the end, and the quickest run counts. Needs the extra
+`transformers`, and Linux or macOS. Models are downloaded, and loops compiled, before anything is timed.
 """
 
 import argparse
@@ -34,29 +35,18 @@ TOPICS = [
     "puppy kitten vet leash collar dog cat kennel",
 ]
 FILLERS = "I you we the a my our is was not can please why how with about for and again today need help"
-FETCH = """
-import huggingface_hub as hub
-for name in ("onnx/model.onnx", "tokenizer.json"):
-    open(name.split(".")[-1], "w").write(hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", name))
-"""
-# As sentence-transformers does it: batches of like length, and the mean of the tokens' states.
 EMBED = """
-import sys, numpy as np, onnxruntime, polars as pl, tokenizers
-session = onnxruntime.InferenceSession(open("onnx").read())
-tokenizer = tokenizers.Tokenizer.from_file(open("json").read()).compile()
-texts = sorted(pl.read_csv(sys.argv[1])["text"].drop_nulls(), key=len)
-vectors = np.empty((len(texts), 384), np.float32)
-for start in range(0, len(texts), 64):
-    tokens = [each.ids for each in tokenizer.encode_batch(texts[start : start + 64], padding=None)]
-    ids = np.array([each + [0] * (max(map(len, tokens)) - len(each)) for each in tokens])
-    inputs = {"input_ids": ids, "attention_mask": 1 * (ids > 0), "token_type_ids": 0 * ids}
-    states = session.run(None, inputs)[0] * (ids > 0)[..., None]
-    vectors[start : start + 64] = states.sum(axis=1) / (ids > 0).sum(axis=1, keepdims=True)
+import csv, sys
+from sentence_transformers import SentenceTransformer
+texts = [row["text"] for row in csv.DictReader(open(sys.argv[1], encoding="utf-8", newline=""))]
+SentenceTransformer(sys.argv[2]).encode(texts)
 """
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def show(name: str, ours: Cost, peer: Cost) -> None:
-    ratios = f"{ours.seconds / peer.seconds:.1f} | {ours.cpu_seconds / peer.cpu_seconds:.1f}"
+    ratios = f"{ours.seconds / peer.seconds:.2f} | {ours.cpu_seconds / peer.cpu_seconds:.2f}"
     print(f"| {name} | {ours.seconds:.1f} | {ratios} | {ours.megabytes:,.0f} |", flush=True)
 
 
@@ -72,19 +62,40 @@ def write_texts(path: Path, n_rows: int) -> None:
             writer.writerow([" ".join(words)])
 
 
+def jobs(source: str, is_multilingual: bool) -> dict[str, list[str]]:
+    """The peer, and then ours."""
+    model = MULTILINGUAL if is_multilingual else ENGLISH
+    ours = [*FORMICARY, "cluster", source, "--columns", "text"]
+    return {
+        f"Peer: {model} embeds the texts": ["-c", EMBED, source, model],
+        "`cluster`, with all its outputs": [*ours, *["--embedder", model] * is_multilingual],
+        "The same with `--embedder wordllama`": [*ours, "--embedder", "wordllama"],
+    }
+
+
+def afresh(arguments: list[str]) -> Cost:
+    """No run finds the outputs of another."""
+    with tempfile.TemporaryDirectory() as out:
+        return cost([*arguments, "--out", out])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--rows", type=int, default=10_000)
     parser.add_argument("--file", type=lambda given: Path(given).resolve())
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--multilingual", action="store_true", help="time the multilingual model")
     options = parser.parse_args()
     print("| Run | Seconds | Time ratio | CPU ratio | Peak MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+        few, source = Path(folder, "few.csv"), options.file or Path(folder, "texts.csv")
+        write_texts(few, 300)
         if options.file is None:
-            write_texts(Path("texts.csv"), options.rows)
-        source = str(options.file or "texts.csv")
-        cost(["-c", FETCH])
-        peer = cost(["-c", EMBED, source])
-        show("Peer: all-MiniLM-L6-v2 embeds the texts, in ONNX Runtime", peer, peer)
-        ours = cost([*FORMICARY, "cluster", source, "--columns", "text", "--out", "out"])
-        show("`cluster`, with all its outputs", ours, peer)
+            write_texts(source, options.rows)
+        for arguments in jobs(str(few), options.multilingual).values():
+            afresh(arguments)
+        os.environ["HF_HUB_OFFLINE"] = "1"  # The peer would ask the hub for news of its model.
+        peer = None
+        for name, arguments in jobs(str(source), options.multilingual).items():
+            best = min(afresh(arguments) for _ in range(options.runs))
+            show(name, best, peer := peer or best)

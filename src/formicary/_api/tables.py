@@ -1,11 +1,13 @@
 """`cluster_table`: what `formicary cluster` does, from Python."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from formicary._columns.prepared import ColumnOptions
+from formicary._columns.texts.embedders import full_name
 from formicary._core.progress import showing_progress
 from formicary._files.table import ReadOptions
 from formicary._pipeline.clustering import cluster
@@ -32,6 +34,7 @@ def cluster_table(
     scheduler: Any = None,
     verbose: bool = False,
     random_state: int = 0,
+    embedder: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> TableResult:
     """Find the groups in a table of numbers, categories, booleans and dates, with or without gaps.
@@ -78,6 +81,9 @@ def cluster_table(
     verbose : bool, default=False
         Show progress on stderr.
     random_state : int, default=0
+    embedder : str or path, default=None
+        What embeds free text: "wordllama", a sentence-transformers model's name on the hub, or its folder.
+        By default the best that is installed for the texts' language.
     **reading
         `encoding`, `sheet`, `separator`, `header_row`, `decimal`, `dates` and `missing`, as on the
         command line.
@@ -96,7 +102,8 @@ def cluster_table(
     (2, ['east', 'north', 'part', 'cluster', 'confidence', 'outlier_score'])
     """
     read_options = ReadOptions.from_keywords(reading)
-    options = ColumnOptions(truth, ignore, columns, types, weights, scale, read_options, orders)
+    named = None if embedder is None else full_name(embedder)
+    options = ColumnOptions(truth, ignore, columns, types, weights, scale, read_options, orders, named)
     request = make_request(
         method, random_state, n_jobs, outliers, like, n_clusters=n_clusters, min_size=min_size
     )

@@ -34,6 +34,10 @@ _CLUSTERS_HELP = "The number of clusters, or a range such as 3-8 to pick the bes
 _LIKE_HELP = "Refit from an earlier model or its folder, keeping its preparation, numbers and names."
 _ORDER_HELP = "A column's answers, from lowest to highest; repeat for more."
 _WEIGHT_HELP = "How much a column counts, where a measurement has 1; repeat for more."
+_EMBEDDER_HELP = (
+    "What embeds free text: wordllama, a sentence-transformers model's name on the hub, or its folder. By "
+    "default the best that is installed for the language."
+)
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use; by default one a core.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
@@ -61,6 +65,7 @@ def cluster(
     orders: Annotated[list[str] | None, Option("--order", metavar="COL=A,B,C", help=_ORDER_HELP)] = None,
     weights: Annotated[list[str] | None, Option("--weight", metavar="COL=W", help=_WEIGHT_HELP)] = None,
     scale: shared.Scale = None,
+    embedder: Annotated[str | None, Option(metavar="NAME|FOLDER", help=_EMBEDDER_HELP)] = None,
     reading: Any = None,
     seed: Annotated[
         int, Option(metavar="N", min=0, max=2**31, help="The same seed gives the same files.")
@@ -87,10 +92,14 @@ def cluster(
     ):
         load_scikit_learn()
         from formicary._columns.prepared import ColumnOptions
+        from formicary._columns.texts.embedders import full_name
         from formicary._pipeline import clustering
         from formicary._pipeline.request import make_request
 
-        given = ColumnOptions(truth, ignore or (), columns or (), kinds, factors, scale, reading, answers)
+        named = None if embedder is None else full_name(embedder)
+        given = ColumnOptions(
+            truth, ignore or (), columns or (), kinds, factors, scale, reading, answers, named
+        )
         settings = {"n_clusters": clusters, "min_size": min_size, "metric": metric and metric.value}
         flagging = False if no_outliers else None
         request = make_request(method, seed, jobs, outliers, like, **settings, flag_outliers=flagging)

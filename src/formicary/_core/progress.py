@@ -1,11 +1,13 @@
 """Progress of long work. Methods report it with `track` or `stage`; it shows inside `showing_progress`."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
+    from rich.console import Console
     from rich.progress import Progress
 
 Item = TypeVar("Item")
@@ -24,17 +26,31 @@ def showing_progress(wanted: bool = True) -> Iterator[None]:
     if console is None or not (console.is_terminal or console.is_jupyter):
         yield
         return
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    with Progress(
-        *columns, TimeElapsedColumn(), console=console, transient=True, redirect_stdout=False
-    ) as display:
+    with _bars(console) as display:
         token = _display.set(display)
         try:
             yield
         finally:
             _display.reset(token)
+
+
+def _bars(console: "Console") -> "Progress":
+    from rich import progress
+    from rich.text import Text
+
+    class TimeLeft(progress.TimeRemainingColumn):
+        def render(self, task: progress.Task) -> Text:
+            return super().render(task).append(" left") if task.time_remaining else Text()
+
+    name = progress.TextColumn("{task.description}", markup=False)
+    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn(), TimeLeft()
+    return progress.Progress(name, *columns, console=console, transient=True, redirect_stdout=False)
+
+
+def announce(message: str) -> None:
+    """Tell of a download or a long wait before it, on stderr, whether or not bars are drawn."""
+    if sys.stderr is not None:
+        print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager

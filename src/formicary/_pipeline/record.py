@@ -67,6 +67,7 @@ class Record:
         kept["reading"] = replace(given.reading, missing=missing)
         kept["ignore"] = list(dict.fromkeys([*kept.get("ignore", ()), *asked.get("ignore", ())]))
         kept["truth"] = asked.get("truth", kept.get("truth"))
+        kept["embedder"] = asked.get("embedder", kept.get("embedder"))
         return ColumnOptions(**kept)
 
     def as_json(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """A layout as a matplotlib picture. Saving one does not load pyplot."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +16,7 @@ from formicary._explanation.clusters import ClusterDescription
 from formicary._explanation.verdict import UNSTEADY, verdict_text
 from formicary._files.table import counted
 from formicary._map.layout import Layout
+from formicary.plot._fonts import fit_fonts
 from formicary.plot._style import INK, MUTED, NEUTRAL, Painting, badge_size, dot_size, paint
 
 # Users' text is never run as TeX, whatever their matplotlib settings.
@@ -44,9 +44,8 @@ def save_map(
     _draw(layout, painting, figure.add_axes((left, 0.09, (0.64 if clusters else 0.98) - left, top - 0.09)))
     if clusters:
         _draw_key(figure.add_axes((0.66, 0.04, 0.32, top - 0.04)), clusters, painting)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # It is drawn as a box.
-        figure.savefig(path, format=None if isinstance(path, Path) else "png", dpi=125, facecolor="white")
+    fit_fonts([*figure.texts, *(text for ax in figure.axes for text in ax.texts)])
+    figure.savefig(path, format=None if isinstance(path, Path) else "png", dpi=125, facecolor="white")
 
 
 def draw_map(layout: Layout, ax: Axes | None, badges: Sequence[str] | None = None) -> Axes:
@@ -57,7 +56,9 @@ def draw_map(layout: Layout, ax: Axes | None, badges: Sequence[str] | None = Non
         width, height = np.ptp(layout.bounds, axis=0)
         inches = 9, 9 * float(np.clip(height / width, 0.35, 0.8))
         ax = pyplot.figure(figsize=inches, layout="constrained").add_subplot()
+    n_before = len(ax.texts)
     _draw(layout, paint(layout, layout.labels), ax, badges)
+    fit_fonts(ax.texts[n_before:])
     return ax
 
 

@@ -1,0 +1,1 @@
+"""What the kind `text` rests on: cleaning, languages, keywords and embedders."""
