@@ -158,6 +158,14 @@ def test_a_long_wait_is_announced_after_the_first_batch(monkeypatch, capsys, sec
     assert told[1].startswith(news) == is_told
 
 
+def test_wordllama_has_the_same_tokens_by_word_as_by_text():
+    embedder, pieces = embedders.embedder("wordllama"), [*"ab  .,-1(<é▁\n", " the", "ing", "<s>", " refund"]
+    draw = np.random.default_rng(0)
+    for count in draw.integers(0, 12, 2_000):
+        text = "".join(draw.choice(pieces, count))
+        assert embedder._tokens(text) == embedder._encoded(text)
+
+
 def test_a_text_with_no_words_still_gets_a_description(fit):
     result = fit(
         {"v": [f"{'!' * n} {'?' * m}" for n in range(1, 7) for m in range(3, 9)]}, types={"v": "text"}

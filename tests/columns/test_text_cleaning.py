@@ -59,6 +59,10 @@ def test_what_only_looks_like_markup_or_a_quote_stays(cell):
     assert clean(cell) == " ".join(cell.split())
 
 
+def test_tags_that_never_end_are_text():
+    assert clean("<p>if a <b then</p>" + " <c" * 3_000) == "if a <b then" + " <c" * 3_000
+
+
 def test_a_link_ends_where_a_script_without_spaces_goes_on():
     assert clean("请看https://example.com/a这个页面") == "请看 这个页面"
 

@@ -20,8 +20,8 @@ _INLINE = {"a", "b", "code", "em", "font", "i", "small", "span", "strong", "sub"
 # Markdown's images, links, emphasis and headings, and BBCode. The groups are what they show.
 _LIGHT_MARKUP = (
     r"!\[[^\]\n]*\]\([^)\n]*\)|\[([^\]\n]*)\]\((?:https?:|mailto:|/)[^)\n]*\)|\*\*([^*\n]+)\*\*|```\w*"
-    r"|(?m:^#{1,6} )|\[[biu]\]([^\[\n]*)\[/[biu]\]|(?i:\[/?(?:url|img|color|size|font|quote|code)(?:=[^\]\n]*)?\])"
-    r"|\[(?:cid|image):[^\]\n]*\]"
+    r"|(?m:^#{1,6} )|\[[biu]\]([^\[\n]*)\[/[biu]\]"
+    r"|(?i:\[/?(?:url|img|color|size|font|quote|code)(?:=[^\]\n]*)?\])|\[(?:cid|image):[^\]\n]*\]"
 )
 
 _OPENING = r"\b(?:On|Am|Le|El|Il|Op|Em|Den|W dniu) [^\n.!?]{0,20}(?:\.[^\n.!?]{0,8}){0,2}[0-9](?s:.){0,140}?"
@@ -86,9 +86,10 @@ def _without_quotes(texts: pl.Series) -> pl.Series:
 
 def _shown(markup: str) -> str:
     """What a browser shows of HTML, which may have been escaped once more on its way."""
-    page = _Page()
-    # The parser gives up at a marked section that it does not know, such as Outlook's.
-    page.feed((markup if "<" in markup else html.unescape(markup)).replace("<![", "<!-["))
+    page, markup = _Page(), markup if "<" in markup else html.unescape(markup)
+    # The parser would search all the rest for the end of each tag that has none. And it gives up at a marked
+    # section that it does not know, such as Outlook's.
+    page.feed(re.sub(r"<(?!!--|[^<>]*>)", "&lt;", markup).replace("<![", "<!-["))
     page.close()
     return "".join(page.parts)
 

@@ -114,7 +114,8 @@ def _downloaded(name: str, revision: str | None) -> Path:
             else "Check the name and the connection; or fetch the model elsewhere, and give its folder as "
             "--embedder FOLDER. --embedder wordllama needs no download."
         )
-        raise InputError(f"Cannot download the embedder {name}: {_first_line(error)}\n{way}") from error
+        cause = _first_line(error.__cause__ or error)
+        raise InputError(f"Cannot download the embedder {name}: {cause}\n{way}") from error
 
 
 def _loaded(name: str, folder: Path) -> Any:

@@ -6,6 +6,7 @@ The package itself is never imported: that would set up logging, and its loader 
 import hashlib
 import itertools
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -42,16 +43,24 @@ class WordLlama:
         parsed: Any = Tokenizer.from_str(tokenizer.decode())
         # From tokenizers 1.0, only a compiled one encodes. transformers still needs an earlier version.
         self._tokenizer = parsed.compile() if hasattr(parsed, "compile") else parsed
+        self._encoded_word = lru_cache(maxsize=2**16)(self._encoded)
         self._table = load(table)["embedding.weight"].astype(np.float32)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         # One at a time, since a batch starts threads that a forked child would wait for.
-        tokens = [self._tokens(text) for text in texts]
+        tokens = [self._tokens(text.lower()) for text in texts]
         starts = np.cumsum([0, *map(len, tokens)])
         ids = np.fromiter(itertools.chain.from_iterable(tokens), np.int32, starts[-1])
         shape = len(tokens), len(self._table)
         return scipy.sparse.csr_array((np.ones(len(ids), np.float32), ids, starts), shape) @ self._table
 
     def _tokens(self, text: str) -> list[int]:
+        """No token spans a single space, so words are looked up. A "<" may begin a special token."""
+        words = text.split(" ")
+        if not text.isascii() or "<" in text or not all(words):
+            return self._encoded(text)
+        return list(itertools.chain.from_iterable(map(self._encoded_word, words)))
+
+    def _encoded(self, text: str) -> list[int]:
         """An empty text is the token for the unknown."""
-        return self._tokenizer.encode(text.lower(), add_special_tokens=False).ids or [0]
+        return self._tokenizer.encode(text, add_special_tokens=False).ids or [0]
