@@ -52,7 +52,7 @@ def read_passages(reader: ValueReader, name: str, boilerplate: Collection[str] |
             example = shortened(max([*found.values()][:5], key=len), 30)
             left_out.append(f'{counted(len(found), "recurring line")} such as "{example}"')
     texts = without_boilerplate(texts, boilerplate)
-    texts = _tidy(reader, texts).str.replace_many(_TAKEN_APART).str.head(LONGEST)
+    texts = _tidy(reader, texts, GAPS).str.replace_many(_TAKEN_APART).str.head(LONGEST)
     return Passages(_by_row(cells, seen, texts), frozenset(boilerplate), left_out)
 
 
@@ -60,11 +60,11 @@ def read_as_they_stand(reader: ValueReader, name: str) -> np.ndarray:
     """Read the texts with nothing left out, for a model that was fitted so."""
     cells = as_text(reader.table.column(name)).str.head(LONGEST)
     seen = cells.drop_nulls().unique()
-    return _by_row(cells, seen, _tidy(reader, seen).str.head(LONGEST))
+    return _by_row(cells, seen, _tidy(reader, seen, GAPS).str.head(LONGEST))
 
 
-def _tidy(reader: ValueReader, texts: pl.Series) -> pl.Series:
-    return tidied(texts, GAPS, reader.options.missing).fill_null("")
+def _tidy(reader: ValueReader, texts: pl.Series, gaps: frozenset[str]) -> pl.Series:
+    return tidied(texts, gaps, reader.options.missing).fill_null("")
 
 
 def _by_row(cells: pl.Series, seen: pl.Series, texts: pl.Series) -> np.ndarray:

@@ -21,7 +21,7 @@ INSTALL = 'pip install ".[transformers]"'
 _FILES = ("*.json", "*.txt", "*.model", "*.safetensors")
 _OTHER_RUNTIMES = ("onnx/*", "openvino/*")
 # So many tokens keep a processor busy, and texts of nearly one length fill a batch with little padding.
-_BATCH_TOKENS = 2_048
+_BATCH_TOKENS = 1_024
 # A piece of a long text leaves room for the special tokens, and for a word that was cut to take more.
 _SPARE_TOKENS = 8
 

@@ -56,6 +56,7 @@ def _embedded(embed: Embedder, texts: Sequence[str]) -> Iterator[tuple[str, np.n
     cuts = np.flatnonzero(np.diff(ends // _BATCH_CHARACTERS, append=-1)) + 1
     started, start, is_judged = time.monotonic(), 0, False
     with stage("Embedding the texts", int(ends[-1])) as advance:
+        advance(0)  # The time left is reckoned from two readings.
         for end in cuts.tolist():
             vectors = unit(embed(batch := texts[start:end]))
             yield from zip(batch, (vectors * GRAIN).round().astype(np.int16), strict=True)
