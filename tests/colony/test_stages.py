@@ -5,17 +5,17 @@ import itertools
 import numpy as np
 import pytest
 import scipy.sparse
+from formicary._colony.compact import kmeans, recentered, silhouettes
+from formicary._colony.consensus import agreements, consensus
+from formicary._colony.predictor import Ballots
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from formicary._colony.communities import gather, settle
-from formicary._colony.compact import kmeans, recentered, silhouettes
-from formicary._colony.consensus import agreements, consensus
 from formicary._colony.cut import best_cut, sized_cut
 from formicary._colony.graph import build_graph, find_landmarks
 from formicary._colony.hierarchy import grow_tree
-from formicary._colony.predictor import Ballots
 from formicary._geometry.neighbors import Neighbors
 
 SIZE = 10

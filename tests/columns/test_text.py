@@ -10,6 +10,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from formicary import load
+from formicary._cli.app import run
 from formicary._columns.stored_vectors import VECTORS_FILE, seed_vectors, write_vectors
 from formicary._columns.texts import embedders, transformer, vectors, wordllama
 from formicary._columns.texts.components import language_directions
@@ -134,6 +135,25 @@ def test_stored_vectors_spare_a_loaded_model_the_embedding(fit, embedded, tmp_pa
         seed_vectors((model := load(tmp_path / "model"))._encoder.columns, tmp_path)
         assert (model.predict({"body": TEXTS}) == result.labels).all()
         assert sum(map(len, embedded)) == n_embedded
+
+
+def test_an_edit_embeds_nothing_and_a_refit_only_new_texts(fit, embedded, tmp_path):
+    mails = [f"<p>{text}</p>\nThis mail is for the addressee alone" for text in TEXTS]
+    fit({"body": mails}).save(tmp_path)
+    embedded.clear()
+    with pytest.raises(SystemExit) as ended:
+        run(["edit", str(tmp_path), "--clusters", "2"])
+    assert (ended.value.code, embedded) == (0, [])
+    fit({"body": [*mails, "My parcel is late"]}, like=tmp_path)
+    assert embedded == [["My parcel is late"]]
+
+
+def test_a_refit_keeps_the_embedder_whatever_is_installed_now(fit, monkeypatch):
+    result = fit({"body": TEXTS})
+    monkeypatch.setattr(transformer, "is_installed", lambda: True)
+    assert "embedded by wordllama" in str(fit({"body": TEXTS}, like=result))
+    with pytest.raises(InputError, match="keeps the earlier model's embedder, wordllama"):
+        fit({"body": TEXTS}, like=result, embedder="all-mpnet-base-v2")
 
 
 def test_a_worker_is_sent_no_vectors(prepare):

@@ -13,6 +13,7 @@ import pytest
 
 from formicary._columns.prepared import ColumnOptions, prepare_table
 from formicary._core.errors import InputError
+from formicary._files.cells import as_text
 from formicary._files.reading import read_table
 from formicary._files.table import ReadOptions
 
@@ -121,10 +122,9 @@ def test_arrow_dates_in_pandas(dtype):
 
 
 @pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz"])
-def test_infinite_dates_are_gaps(kind):
+def test_infinite_dates_are_kept(kind):
     table = read_table(duckdb.sql(f"select unnest(['infinity', '2020-01-02', '-infinity'])::{kind} as day"))
-    assert table.cells["day"].is_null().to_list() == [True, False, True]
-    assert "Infinite dates in the column 'day'" in table.notes[0]
+    assert as_text(table.column("day"))[::2].to_list() == ["infinity", "-infinity"]
 
 
 class Endless:

@@ -65,7 +65,7 @@ def cluster_table(
         Columns to leave out, or the only ones to use.
     types : dict, default=None
         By column name: "number", "date", "category", "boolean", "text", "vector", "tags", "ordinal", "time",
-        "latitude" or "longitude".
+        "direction", "position", "latitude" or "longitude".
     orders : dict, default=None
         By column name, its answers from lowest to highest. That makes it an ordinal.
     weights : dict, default=None

@@ -25,8 +25,8 @@ Example = StrEnum("Example", "wine iris digits")
 Metric = StrEnum("Metric", "euclidean cosine manhattan")
 
 _FILE_HELP = (
-    "Delimited text, a workbook, Parquet, Arrow, JSON Lines, ARFF or .npy, packed or not; a folder of "
-    "Parquet parts; an s3:// address of either; or - for standard input."
+    "Delimited text, a workbook, Parquet, Arrow, JSON, SPSS, Stata, SAS, ARFF, Matrix Market, LIBSVM or "
+    ".npy, packed or not; a folder of Parquet parts; an s3:// address of either; or - for standard input."
 )
 _OUT_HELP = "The .csv, .tsv, .csv.gz or .parquet file to write; by default CSV goes to standard output."
 _METHOD_HELP = f"One of: {', '.join(METHOD_NAMES)}. By default {DEFAULT_METHOD}."

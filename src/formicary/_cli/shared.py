@@ -22,8 +22,8 @@ _READING = {
     "missing": (list[str], "TEXT", "One more spelling of a gap, such as -999; repeat for more."),
 }
 _TYPE_HELP = (
-    "Read a column as number, date, category, boolean, text, vector, tags, ordinal, time, latitude or "
-    "longitude; repeat for more."
+    "Read a column as number, date, category, boolean, text, vector, tags, ordinal, time, direction, "
+    "position, latitude or longitude; repeat for more."
 )
 _SCALE_HELP = "Standardise each number, or none. By default the table decides."
 Ignore = Annotated[list[str] | None, Option(metavar="COL", help="Leave out a column; repeat for more.")]

@@ -26,16 +26,23 @@ def prepare_as(
     encoded = encoder.encode(table, options.reading, None, drift)
     kept = {found[source]: column for column in encoder.columns for source in column.sources}
     kinds = {found[source]: kind for column in encoder.columns for source, kind in _kinds(column).items()}
-    declared = {name: kind for name, kind in kinds.items() if kind != "boolean"}
+    # A declared number would be said to keep its codes.
+    coded = {name for name, kind in kinds.items() if kind == "number" and kept[name].conventions.codes}
+    declared = {name: kind for name, kind in kinds.items() if kind != "boolean" and name not in coded}
     ranks = {name: column.ranks for name, column in kept.items() if isinstance(column, Ranked)}
     types = declared | dict(options.types or {})
-    fresh = prepare_table(table, replace(options, types=types, ranks=ranks), n_rows)
+    fresh = prepare_table(table, replace(options, types=types, ranks=ranks, earlier=kept), n_rows)
     known = set(matching_names(list(described), [each.name for each in fresh.features]).values())
-    features = tuple(each for each in fresh.features if each.name in known or each.sources[0] in kept)
+    reader = ValueReader(table, options.reading)
+    features = tuple(
+        each.read_as(kept[each.sources[0]], reader) if each.sources[0] in kept else each
+        for each in fresh.features
+        if each.name in known or each.sources[0] in kept
+    )
     describing = {name for each in features for name in each.sources}
     names = [name for place, name in enumerate(table.schema) if is_unnamed(name, place)]
     if names and Embedding.name_of(names) in described:
-        features = (Embedding.of(ValueReader(table, options.reading), names),)
+        features = (Embedding.of(reader, names),)
     learnt = {name: column for column in fresh.encoder.columns for name in column.sources}
 
     def decided(decision: Decision) -> Decision:
@@ -65,7 +72,7 @@ def prepare_as(
 
 
 def _kinds(column: Column) -> dict[str, str]:
-    kinds = ("latitude", "longitude") if column.feature.kind == "position" else (column.feature.kind,)
+    kinds = ("latitude", "longitude") if len(column.sources) == 2 else (column.feature.kind,)
     return dict(zip(column.sources, kinds, strict=True))
 
 

@@ -115,6 +115,7 @@ class Encoder:
         takes note of the values.
         """
         wanted, styles = self.sources, dict(styles or {})
+        table = table.having(wanted)
         names = list(table.schema)
         found = matching_names(wanted, names)
         if lacking := sorted(name for name in wanted if name not in found):

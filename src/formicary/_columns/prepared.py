@@ -16,6 +16,7 @@ from formicary._columns.identifiers import counts_sampled_rows, named_as_index
 from formicary._columns.kinds import KINDS, read_feature
 from formicary._columns.kinds.ordinal import Ordinal
 from formicary._columns.learning import learn_encoder
+from formicary._columns.meanings import settle_meanings
 from formicary._columns.results import earlier_results
 from formicary._columns.text_choice import settle_texts
 from formicary._columns.together import Outcomes, settle_positions, settle_unnamed_ids
@@ -51,6 +52,8 @@ class ColumnOptions:
     embedder: str | None = None
     # An earlier model's ranks for each answer, where the table may no longer show the order.
     ranks: Mapping[str, Mapping[str, float]] | None = None
+    # Its columns, by their names in this table. A text keeps their embedder and vectors.
+    earlier: Mapping[str, Column] | None = None
 
 
 @dataclass(frozen=True)
@@ -233,6 +236,10 @@ def _outcomes(
         else:
             outcomes[name] = read_feature(reader, name, kinds.get(name), name in asked)
     settle_unnamed_ids(reader, outcomes, asked)
+    # A survey tool's own columns, such as Finished, must not make the blanks of a question count.
+    offered = {name: each for name, each in outcomes.items() if name not in reasons}
+    settle_meanings(reader, offered, asked)
+    outcomes |= offered
     settle_positions(reader, outcomes, kinds)
     describing = {
         each.name: reasons[name]
@@ -241,7 +248,9 @@ def _outcomes(
     }
     # What is set aside for a reason of the source's is never taken up as text.
     held = {n: outcomes.pop(n) for n in [*reasons, *table.unpacked] if isinstance(outcomes.get(n), Decision)}
-    texts = settle_texts(reader, outcomes, kinds, weights | dict.fromkeys(describing, 0.0), options.embedder)
+    texts = settle_texts(
+        reader, outcomes, kinds, weights | dict.fromkeys(describing, 0.0), options.embedder, options.earlier
+    )
     return outcomes | held, dict.fromkeys(texts) | describing
 
 
@@ -279,10 +288,9 @@ def _checked_orders(
 
 def _checked_types(types: Mapping[str, str], names: list[str]) -> dict[str, str]:
     types = {name: str(kind).lower() for name, kind in types.items()}
-    offered = [kind for kind in KINDS if kind != "position"]
     for kind in types.values():
         if kind not in KINDS:
-            raise InputError(f"--type: there is no type {kind!r}. Choose from: {', '.join(offered)}.")
+            raise InputError(f"--type: there is no type {kind!r}. Choose from: {', '.join(KINDS)}.")
     return {find_column(name, names, "--type"): kind for name, kind in types.items()}
 
 

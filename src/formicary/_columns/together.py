@@ -9,21 +9,13 @@ from formicary._columns.identifiers import coordinate_named, could_be_codes, is_
 from formicary._columns.kinds.cyclic import Latitude, Longitude
 from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.position import Position
-from formicary._columns.meanings import Outcomes, settle_meanings
+from formicary._columns.meanings import Outcomes
 from formicary._columns.values import ValueReader
 from formicary._files.table import quoted
 
 
 def settle_unnamed_ids(reader: ValueReader, outcomes: Outcomes, asked: Container[str]) -> None:
-    """Set aside, or warn of, the one column without a name whose numbers look like codes.
-
-    Then settle what the cells of the other columns mean.
-    """
-    _settle_unnamed_id(reader, outcomes, asked)
-    settle_meanings(reader, outcomes, asked)
-
-
-def _settle_unnamed_id(reader: ValueReader, outcomes: Outcomes, asked: Container[str]) -> None:
+    """Set aside, or warn of, the one column without a name whose numbers look like codes."""
     names = reader.table.cells.columns
     unnamed = [name for place, name in enumerate(names) if is_unnamed(name, place)]
     numbers = [each for name in unnamed if type(each := outcomes[name]) is Number]

@@ -17,13 +17,12 @@ import polars as pl
 from formicary._core.errors import InputError
 from formicary._files import limits
 from formicary._files.arrow import arrow_columns, without_extension
+from formicary._files.cells import GAPS_AMONG_VALUES
 from formicary._files.table import Table, distinct_names, quoted
 
 _SEQUENCES = (list, tuple, np.ndarray, set, frozenset)
 _GAP_TYPES = ("NAType", "NaTType", "MaskedConstant")
 _DECIMAL_DIGITS = 38
-# polars can write dates up to 260,000 years from 1970.
-_LAST_DAY = 95_000_000
 # The narrowest embeddings in common use have so many numbers.
 _WIDE = 50
 # A result is kept safe from later changes to the caller's array, unless a copy would be dear.
@@ -83,21 +82,7 @@ def frame_table(data: Any, name: str = "the table", first_row: int = 1) -> Table
     cells = pl.DataFrame(
         [without_extension(column).alias(new) for column, new in zip(columns, names, strict=True)]
     )
-    ended = {each.name: finite for each in cells if (finite := _without_infinity(each)) is not each}
-    notes = tuple(f"Infinite dates in the column {quoted(each)} count as gaps." for each in ended)
-    return Table(
-        name, cells.with_columns(**ended), np.arange(first_row, first_row + cells.height), notes=notes
-    )
-
-
-def _without_infinity(column: pl.Series) -> pl.Series:
-    """Databases store "infinity" as the largest integer that they have, which no calendar reaches."""
-    if column.dtype not in (pl.Date, pl.Datetime):
-        return column
-    a_day = {"ms": 10**3, "us": 10**6, "ns": 10**9}.get(getattr(column.dtype, "time_unit", ""), 0) * 86_400
-    largest = min(_LAST_DAY * (a_day or 1), 2**63 - 1)
-    endless = (~column.alias("").to_physical().is_between(1 - largest, largest - 1)).arg_true()
-    return column.clone().scatter(endless, None) if len(endless) else column
+    return Table(name, cells, np.arange(first_row, first_row + cells.height))
 
 
 def _columns_of(data: Any, name: str) -> tuple[list[Any], list[pl.Series]]:
@@ -256,6 +241,10 @@ def _from_objects(cells: list[Any]) -> pl.Series:
         return pl.Series(cells, dtype=pl.Float64)
     if not {Decimal, dict, *_SEQUENCES}.isdisjoint(map(type, cells)) or _has_long_integers(cells):
         cells = _with_plain_gaps(cells)
+        if any(isinstance(cell, np.ndarray) for cell in cells):  # As text, a long array would be cut short.
+            cells = [
+                None if isinstance(c, str) and c.strip().lower() in GAPS_AMONG_VALUES else c for c in cells
+            ]
         present = [cell for cell in cells if cell is not None]
         if all(map(_is_integer, present)):
             for dtype, low, high in ((pl.Int64, -(2**63), 2**63), (pl.UInt64, 0, 2**64)):

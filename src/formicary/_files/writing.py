@@ -13,7 +13,7 @@ import polars as pl
 
 from formicary._core.errors import InputError
 from formicary._core.places import Place
-from formicary._files.cells import as_text, is_opaque
+from formicary._files.cells import as_text, endless_dates, is_opaque
 from formicary._files.numerals import bare_numbers
 
 _FORMULA = r"^\s*[-=+@\uff1d\uff0b\uff0d\uff20]|^[\t\r]"
@@ -97,7 +97,11 @@ def as_it_was(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _inert(column: pl.Series) -> pl.Series:
-    if is_opaque(column) or column.dtype in (pl.Categorical, pl.Enum, pl.Duration):
+    if (
+        is_opaque(column)
+        or column.dtype in (pl.Categorical, pl.Enum, pl.Duration)
+        or len(endless_dates(column))
+    ):
         column = as_text(column)
     # Half of a column of numbers may start with a minus, and parsing takes half the time of the patterns.
     if column.dtype != pl.String or bare_numbers(column) is not None:

@@ -9,6 +9,7 @@ import polars as pl
 
 from formicary._columns.prepared import ColumnOptions
 from formicary._columns.results import last_results
+from formicary._columns.stored_vectors import seed_vectors
 from formicary._core.errors import InputError
 from formicary._core.files import check_targets
 from formicary._core.places import Place
@@ -45,6 +46,7 @@ def edit(
     model, workers = load(str(folder)), Here(n_jobs)
     if inability := model._inability():
         raise InputError(f"An edit needs a model that can place rows. {inability}")
+    seed_vectors(model._encoder.columns, folder)
     record = model._record
     in_parts = not (folder / "labels.csv").exists() if record.in_parts is None else record.in_parts
     if not (path := output_paths(folder, in_parts)[0]).is_file():

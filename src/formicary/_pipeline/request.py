@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
+from formicary._columns.stored_vectors import seed_vectors
 from formicary._core.errors import InputError
 from formicary._methods import DEFAULT_METHOD, METHODS_THAT_NEED_K, make_method, method_name
 from formicary._pipeline.model import TableModel, load
+from formicary._pipeline.outputs import model_path
 
 _OPTIONS = {
     "n_clusters": "--clusters",
@@ -140,4 +142,6 @@ def _model_of(like: Any) -> TableModel:
         raise InputError(f"like is a model, a result or the path of a model, not {type(like).__name__}.")
     if inability := model._inability():
         raise InputError(f"--like needs a model that can place new rows. {inability}")
+    if isinstance(like, str | os.PathLike):
+        seed_vectors(model._encoder.columns, model_path(like).parent)
     return model

@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from formicary._columns.results import with_results
+from formicary._columns.stored_vectors import VECTORS_FILE, embeds_text, write_vectors
+from formicary._columns.typed import with_true_types
 from formicary._core.errors import InputError
 from formicary._core.files import Drafts, check_targets, synced, written_together
 from formicary._core.places import Place, place_of
@@ -175,13 +177,14 @@ class TableResult(Findings):
         return self._edited(lambda fit, _: editing.rename(fit, names))
 
     def to_pandas(self) -> Any:
-        """Return `table` as a pandas frame, on the index of the input if that had one."""
+        """Return `table` as a pandas frame, on the input's index if any. A file's text gets its types."""
         import pandas
 
         table, index = self.table, self._run.index
         if self._run.parts.is_lazy:
             frame = table.compute()
             return frame if index is None else frame.set_axis(index.compute())
+        table = table if self._in_parts else with_true_types(table, self._run.prepared)
         return pandas.DataFrame({each.name: _for_pandas(each) for each in table}, index=index)
 
     def to_dict(self) -> dict[str, Any]:
@@ -242,6 +245,8 @@ class TableResult(Findings):
             draft_of(picture).write_bytes(png)
             draft_of(report).write_bytes(page.encode(errors="replace"))
             kept._write(draft_of(model))
+            if embeds_text(self._run.prepared.encoder.columns):
+                write_vectors(self._run.prepared, draft_of(out / VECTORS_FILE))
 
     def _write_labels(
         self, draft_of: Drafts, target: Place, staging: Place | None, numbers: Sequence[int]
