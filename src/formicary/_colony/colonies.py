@@ -10,7 +10,7 @@ import numpy as np
 
 from formicary._colony import constants as c
 from formicary._colony.communities import gather, settle
-from formicary._colony.graph import Graph, Landmarks, build_graph, neighborhood_size, wideness
+from formicary._colony.graph import Graph, Landmarks, build_graph, neighborhood_size
 from formicary._colony.hierarchy import Hierarchy, merge_piles
 from formicary._core.compiled import compiled
 
@@ -44,11 +44,11 @@ class Colony:
         return nodes, float(scores[nodes].sum())
 
 
-def raise_colony(landmarks: Landmarks, wanted: int, seed: int) -> Colony:
+def raise_colony(landmarks: Landmarks, wanted: int, seed: int, wideness: float = 0) -> Colony:
     size = neighborhood_size(wanted, len(landmarks))
     graph = build_graph(landmarks, size)
     piles = gather(graph, c.CROWDING, np.random.default_rng([seed, wanted]))
-    power = float(np.interp(wideness(landmarks.points), [0, 1], c.ENTROPY_POWERS))
+    power = float(np.interp(wideness, [0, 1], c.ENTROPY_POWERS))
     return Colony(size, graph, merge_piles(landmarks, graph, piles), power)
 
 

@@ -36,16 +36,18 @@ FEW_COLUMNS = 16
 ROUND = (0.5, 0.7)
 # The share of a cluster's link weight that may leave it across a real gap.
 GAP = 0.004
+# Under this dimension the rows lie on curves and surfaces.
+FLAT = 2.5
 # Background noise is this many times as thinly spread as the median row.
 THIN = 3.0
 
 # Voters
 # Each resample has this share of the rows, up to a limit: more rows would only show more chance clumps.
-RESAMPLES, RESAMPLED_SHARE, VOTING_ROWS = 8, 0.8, 1000
+RESAMPLES, RESAMPLED_SHARE, VOTING_ROWS = 16, 0.8, 1000
 # k-means and the mixture vote at so many k in each resample, from 2 to the most.
 TRIED_K, MOST_K = 6, 40
-# The say of k-means, the mixture, the plain colonies and the whitened colonies.
-SAYS = (1, 1, 1, 2)
+# The say of the plain colonies, the whitened colonies, k-means and the mixture.
+SAYS = (1, 2, 1, 1)
 # The share of the mean variance that is added in every direction before the clusters are made round.
 SHRINKAGE = 0.3
 # Gaps are seen well in few dimensions. The survey's say is its score over the dimension, to this power.
@@ -56,10 +58,12 @@ LOYALTY = 0.4
 # Tree
 # A split starts from the average linkage of so many of its rows.
 LINKED_ROWS = 256
+# Where the voters are unsure of a split, a row also leans to the nearer centre, by up to so much.
+CENTERING = 0.4
 # A plane stands for a split if the rows that it puts on the other side have this share of the leaning.
 PLANE_LOSS = 0.01
-# Splits are ordered by how seldom the voters join their sides, times their size to this power.
-SIZE_POWER = 0.2
+# Splits are ordered by how seldom the voters join their sides, times Ward's criterion to this power.
+WARD_POWER = 0.2
 # A cluster under this share of an even one is a scrap, which only a gap may cut off.
 SCRAP = 0.2
 # What one outsized cluster costs a level of the widest table. It is the score's one fitted weight.
@@ -70,8 +74,8 @@ LOPSIDED = 0.35
 SCORE_BEYOND_DOUBT = 4.0
 # The rows of each sample, and the null samples drawn at most.
 TESTED_ROWS, NULLS = 800, 30
-# In standard deviations of the null samples. About one plain cloud in twenty passes.
-SIGNIFICANT = 2.4
+# In standard deviations of the null samples. About one plain cloud in fifteen passes.
+SIGNIFICANT = 2.2
 
 # Outliers
 # A cluster's threshold stands between these multiples of its median radius.

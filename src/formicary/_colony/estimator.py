@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from formicary._colony import constants as c
 from formicary._colony import saving
 from formicary._colony.cut import Cut
-from formicary._colony.graph import is_wide
+from formicary._colony.graph import is_wide, wideness
 from formicary._colony.growing import Grown, Settings, grow
 from formicary._colony.locator import Locator, State, measurable, search_metric
 from formicary._colony.placing import Located, clusters_of, memberships, outlier_scores
@@ -259,7 +259,10 @@ class AntClustering(ClusterMixin, BaseEstimator):
             self._grown: Grown = earlier._grown
         else:
             plain = sampler if rows is X and self.metric != "cosine" else None
-            self._grown = grow(locator, shares, votes, Settings(self.min_size, seed, self.n_jobs, plain))
+            width = wideness(cover if projection is None else some)
+            self._grown = grow(
+                locator, shares, votes, Settings(self.min_size, width, seed, self.n_jobs, plain)
+            )
         return votes
 
     def _was_grown_on(self, cover: Matrix, shares: np.ndarray, other: "AntClustering") -> bool:

@@ -53,11 +53,14 @@ def is_wide(rows: Matrix) -> bool:
     return bool(rows.shape[1] > c.COMPONENTS + 1)
 
 
-def wideness(points: np.ndarray) -> float:
-    """From 0 for a table of few columns to 1 for one that had to be projected, by doublings."""
-    return float(
-        np.clip(np.log(points.shape[1] / c.FEW_COLUMNS) / np.log(c.COMPONENTS / c.FEW_COLUMNS), 0, 1)
-    )
+def wideness(rows: Matrix) -> float:
+    """From 0 for a narrow table to 1 for the widest. Only cells that differ from their column's median count.
+
+    So a column of mostly zeros counts for little, and the levels of a category for about one column.
+    """
+    some = rows[:: 1 + rows.shape[0] // 500]
+    width = (some != (0 if scipy.sparse.issparse(some) else np.median(some, axis=0))).sum() / some.shape[0]
+    return float(np.interp(np.log1p(width), np.log1p([c.FEW_COLUMNS, c.COMPONENTS]), [0, 1]))
 
 
 def middle_of(rows: np.ndarray) -> np.ndarray:

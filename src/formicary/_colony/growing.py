@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary._colony import constants as c
-from formicary._colony.graph import Landmarks, as_points, dithered, find_landmarks, is_wide, middle_of
+from formicary._colony.graph import (
+    Landmarks,
+    as_points,
+    dithered,
+    find_landmarks,
+    is_wide,
+    middle_of,
+    wideness,
+)
 from formicary._colony.locator import Locator
 from formicary._colony.outliers import Remoteness, ranked_ratios
 from formicary._colony.significance import beats_nulls, has_groups
@@ -15,14 +23,16 @@ from formicary._colony.survey import Survey, survey
 from formicary._colony.tree import Tree
 from formicary._colony.voters import Votes, cast_votes
 from formicary._core.labels import renumbered
+from formicary._core.threads import one_blas_thread
 from formicary._geometry.nulls import Draw, Sampler, null_sampler
-from formicary._geometry.rows import rescaled
+from formicary._geometry.rows import as_matrix, distinct_rows, natural_unit, rescaled
 
 
 class Settings(NamedTuple):
     """`min_size` is a weight. `sampler` draws null samples, given rows in the landmarks' own units."""
 
     min_size: float | None
+    wideness: float
     seed: int
     n_jobs: int | None
     sampler: Sampler | None = None
@@ -45,9 +55,8 @@ def grow(locator: Locator, weights: np.ndarray, earlier: list[np.ndarray], how: 
         return Grown(locator, Remoteness(np.full(1, 1e-9), np.zeros(1)), Tree.of(evidence, 1, 1))
 
     landmarks = find_landmarks(dithered(rows, np.random.default_rng(how.seed)), weights, metric, how.n_jobs)
-    found = survey(landmarks, how.min_size, how.seed, how.n_jobs)
+    found = survey(landmarks, how.min_size, how.wideness, how.seed, how.n_jobs)
     fewest, most = _supported(locator, weights, found, how)
-    islands = found.islands * (most > 1)
     if earlier and earlier[0].max() > 0:  # Its segments are worth keeping, even as slices of a cloud.
         most = np.inf
     clarity = min(found.score / landmarks.dimension, c.SCORE_BEYOND_DOUBT) ** c.CLARITY_POWER
@@ -56,26 +65,29 @@ def grow(locator: Locator, weights: np.ndarray, earlier: list[np.ndarray], how: 
         say > 0.9 and found.labels.max() < fewest and not earlier
     ):  # No other level could outscore its islands.
         most = fewest
-    poll = partial(_poll, landmarks, found.labels, say, earlier, how.seed, how.n_jobs)
+    poll = partial(_poll, landmarks, found.labels, say, earlier, how._replace(sampler=None))
 
     counted = np.where(found.remoteness.ratios <= 1, weights, 1e-6 * landmarks.trust * weights.min())
     # Where a landmark stands for many rows, a cluster's size is an estimate, and needs a margin.
     least = (how.min_size or 0) + 3 * np.sqrt((how.min_size or 0) * max(np.median(weights) - 1, 0))
-    evidence = Evidence(rows, locator.unit, counted, islands, poll, least)
+    evidence = Evidence(rows, locator.unit, counted, found.islands * (fewest > 1), poll, how.wideness, least)
     thresholds = found.remoteness.thresholds * (landmarks.unit / locator.unit)
     remoteness = Remoteness(thresholds, ranked_ratios(landmarks, found.remoteness, how.n_jobs))
     return Grown(locator, remoteness, Tree.of(evidence, fewest, most))
 
 
+@one_blas_thread()
+def islands(X: np.ndarray) -> np.ndarray:
+    """Number each of a few thousand rows by its island: the top of their tree, without a vote."""
+    rows, weights, copies = distinct_rows(as_matrix(as_points(X, natural_unit(X))))
+    grown = grow(Locator.of(rows, "euclidean", None, 1), weights, [], Settings(None, wideness(X), 0, 1))
+    return grown.tree.evidence.islands[copies]
+
+
 def _poll(
-    landmarks: Landmarks,
-    surveyed: np.ndarray,
-    say: float,
-    earlier: list[np.ndarray],
-    seed: int,
-    n_jobs: int | None,
+    landmarks: Landmarks, surveyed: np.ndarray, say: float, earlier: list[np.ndarray], how: Settings
 ) -> Votes:
-    votes, stand_ins = cast_votes(landmarks, seed, n_jobs)
+    votes, stand_ins = cast_votes(landmarks, how.wideness, how.seed, how.n_jobs)
     votes = votes.joined_by(surveyed, say, stand_ins)
     for labels in earlier:
         votes = votes.joined_by(renumbered(labels), c.LOYALTY)

@@ -37,6 +37,14 @@ def mixture(points: np.ndarray, weights: np.ndarray, start: np.ndarray) -> tuple
     return slopes, offsets
 
 
+def directions_from_mean(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Bring rows to about one distance from their mean, so that neither hubs nor tails lead."""
+    points = points - np.average(points, axis=0, weights=weights)
+    squares = np.square(points).sum(axis=1, keepdims=True)
+    # Rows near the mean have no direction to speak of, and stay near it.
+    return points / np.sqrt(squares + np.median(squares) / 10 + 1e-300)
+
+
 def silhouettes(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each cluster's mean silhouette, from -1 to 1. Distances are root mean squares, which centres give.
 

@@ -30,7 +30,7 @@ def export(grown: Grown, cut: Cut) -> State:
         "islands": evidence.islands.astype(np.uint16),
         "votes": evidence.votes.labels,
         "says": evidence.votes.says,
-        "least": np.array([evidence.least]),
+        "measures": np.array([evidence.wideness, evidence.least]),
         "counts": np.array([tree.fewest, min(tree.most, _MOST), len(order), cut.level, evidence.is_tight]),
         "parents": np.array(parents, np.int64),
         "leaves": tree.labels(tree.clusters(list(steps))).astype(np.uint16),
@@ -51,9 +51,16 @@ def restore(state: State, metric: str, n_columns: int) -> tuple[Grown, Cut]:
     fewest, most, n_ordered, level, is_tight = whole(state, "counts", (5,), _MOST).tolist()
     says = restored(state, "says", (max(len(state["says"]), 2), n_votes), 0, 1)
     votes = Votes(whole(state, "votes", (n, n_votes), _MOST - 1, np.uint16), says)
-    weights, least = restored(state, "weights", (n,), 5e-324), restored(state, "least", (1,), 0)[0]
+    weights, measures = restored(state, "weights", (n,), 5e-324), restored(state, "measures", (2,), 0)
     evidence = Evidence(
-        rows, locator.unit, weights, whole(state, "islands", (n,), n), votes, least, bool(is_tight)
+        rows,
+        locator.unit,
+        weights,
+        whole(state, "islands", (n,), n),
+        votes,
+        measures[0],
+        measures[1],
+        bool(is_tight),
     )
     root, splits = _splits(state, n, evidence.width)
     levels = restored(state, "levels", (np.clip(len(state["levels"]), 1, n_ordered + 1), 3))

@@ -5,7 +5,7 @@ import numpy as np
 from formicary._colony import constants as c
 from formicary._colony.colonies import raise_colony
 from formicary._colony.graph import dithered, find_landmarks, stepped_columns
-from formicary._colony.kmeans import kmeans, silhouettes
+from formicary._colony.kmeans import directions_from_mean, kmeans, silhouettes
 from formicary._colony.survey import Survey
 from formicary._core.labels import renumbered
 from formicary._core.progress import stage
@@ -57,14 +57,16 @@ def beats_nulls(
 
 
 def _statistics(rows: np.ndarray, size: int, seed: int) -> np.ndarray:
-    """How little variance k-means leaves at a few k in the leading components, and last a colony's score."""
-    leading, weights = principal_components(rows, 6), np.ones(len(rows))
-    rng, whole = np.random.default_rng(seed), np.square(leading).sum()
-    left = np.array([kmeans(leading, weights, k, 2, rng)[1] for k in (2, 3, 5, 8)])
+    """How little variance k-means leaves in three views of the leading components, and a colony's score."""
+    leading, weights, rng = principal_components(rows, 6), np.ones(len(rows)), np.random.default_rng(seed)
+    spreads, left = leading.std(axis=0), []
+    evened, directions = leading / (spreads + spreads.max() / 5), directions_from_mean(leading, weights)
+    for seen, k in ((leading, 2), (leading, 3), (leading, 5), (evened, 2), (directions, 5)):
+        left.append(kmeans(seen, weights, k, 3, rng)[1] / len(seen) / seen.var(axis=0).sum())
     distinct, counts, _ = distinct_rows(rows)
     sample = find_landmarks(dithered(distinct, rng), counts, "euclidean", 1, size, rough=True)
-    # The score varies some twenty times as much, so this gives all the statistics one scale.
-    return np.r_[-np.log(left / whole + 1e-6), raise_colony(sample, size, seed).score / 20]
+    # The score varies some forty times as much, so this gives all the statistics one scale.
+    return np.r_[-np.log(np.add(left, 1e-6)), raise_colony(sample, size, seed).score / 40]
 
 
 def _excess(found: np.ndarray, nulls: list[np.ndarray]) -> float:

@@ -14,7 +14,7 @@ from formicary._colony import constants as c
 from formicary._colony.graph import as_points, is_wide
 from formicary._colony.voters import Votes
 from formicary._core.labels import renumbered
-from formicary._geometry.rows import Matrix
+from formicary._geometry.rows import Matrix, squared_lengths
 
 
 class Rule(IntEnum):
@@ -47,6 +47,7 @@ class Evidence:
     weights: np.ndarray
     islands: np.ndarray
     poll: Votes | Callable[[], Votes]
+    wideness: float = 0.0
     least: float = 0.0
     is_tight: bool = False
 
@@ -62,6 +63,11 @@ class Evidence:
     @cached_property
     def total(self) -> float:
         return float(self.weights.sum())
+
+    @cached_property
+    def variance(self) -> float:
+        offsets = self.points - np.average(self.points, axis=0, weights=self.weights)
+        return float(np.average(squared_lengths(offsets), weights=self.weights))
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -106,7 +112,7 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
 
 
 def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.ndarray | None) -> np.ndarray:
-    """How much more often the voters put each row with the second side than with the first.
+    """How much more often the voters put each row with the second side than with the first, in the main.
 
     The sides start as the top of the average linkage of a sample. The rows of an island lean as one.
     """
@@ -116,18 +122,24 @@ def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.nd
     sample = rows[order[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]]
     merges = linkage(votes.disagreement(sample), "average")
     sides = [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
-    for _ in range(2):
-        first, second = (votes.masses(*side) / side[1].sum() for side in sides)
+    points, second = evidence.points[rows], np.zeros(len(rows), bool)
+    for _ in range(5):
+        masses = [votes.masses(side, shares / shares.sum()) for side, shares in sides]
         # As in kernel k-means, a tight side draws less, or it would take rows from a loose one.
-        tighter = (votes.together(second, second) - votes.together(first, first)) @ votes.says[0]
-        leaning = votes.pull(rows, second - first) - tighter / 4
+        tighter = (votes.together(masses[1], masses[1]) - votes.together(masses[0], masses[0])) @ votes.says[
+            0
+        ]
+        leaning = votes.pull(rows, masses[1] - masses[0]) - tighter / 4
+        near, far = (shares @ evidence.points[side] / shares.sum() for side, shares in sides)
+        nearness = (points - (near + far) / 2) @ (far - near) / (np.square(far - near).sum() / 2 + 1e-300)
+        leaning += c.CENTERING * (1 - weights @ np.abs(leaning) / totals[-1]) * nearness.clip(-1, 1)
         if islands is not None:
             leanings = np.bincount(islands, weights * leaning) / np.bincount(islands, weights)
             leanings[np.argsort(leanings)[[0, -1]]] = -1, 1
             leaning = leanings[islands]
-        if (leaning > 0).all() or (leaning <= 0).all():
+        if (second == (second := leaning > 0)).all() or second.all() or not second.any():
             break
-        sides = [(rows[each], weights[each]) for each in (leaning <= 0, leaning > 0)]
+        sides = [(rows[each], weights[each]) for each in (~second, second)]
     return leaning
 
 
@@ -186,13 +198,12 @@ def _shift(evidence: Evidence, margins: np.ndarray, weights: np.ndarray, enough:
 
 
 def _priority(evidence: Evidence, rows: np.ndarray, second: np.ndarray) -> float:
-    """From 0 to 1: how seldom the voters join the two sides, and a little how large both are."""
-    votes, shares = evidence.votes, evidence.weights[rows] / evidence.total
-    one, two = shares @ ~second, shares @ second
-    masses = (
-        votes.masses(rows[~second], shares[~second] / one),
-        votes.masses(rows[second], shares[second] / two),
-    )
-    return float(
-        (1.001 - votes.together(*masses) @ votes.says[0]) * (one * two / (one + two)) ** c.SIZE_POWER
-    )
+    """From 0 to 1: how seldom the voters join the two sides, and a little the variance that parts them."""
+    votes, masses, means, sizes = evidence.votes, [], [], []
+    for side in (rows[~second], rows[second]):
+        sizes.append((weights := evidence.weights[side]).sum())
+        masses.append(votes.masses(side, weights / sizes[-1]))
+        means.append(weights @ evidence.points[side] / sizes[-1])
+    ward = np.square(means[1] - means[0]).sum() / (1 / sizes[0] + 1 / sizes[1]) / evidence.total
+    parted = 1 - 0.999 * votes.together(*masses) @ votes.says[0]
+    return float(parted * min(ward / (evidence.variance + 1e-300), 0.999) ** c.WARD_POWER)

@@ -28,14 +28,18 @@ class Survey(NamedTuple):
     remoteness: Remoteness
 
 
-def survey(landmarks: Landmarks, min_size: float | None, seed: int, n_jobs: int | None) -> Survey:
+def survey(
+    landmarks: Landmarks, min_size: float | None, wideness: float, seed: int, n_jobs: int | None
+) -> Survey:
     least = min_size or max(c.NEIGHBORS, 0.01 * landmarks.weights.sum())
     if len(landmarks) <= landmarks.rows.shape[1] + 1 and landmarks.weights.min() >= least:
         # A few rows, each repeated and in a direction of its own, are the levels of a category.
         each = np.arange(len(landmarks))
         return Survey(1, np.inf, each, each, find_remoteness(landmarks, each))
     with stage("Gathering ants"):
-        colonies = in_threads(lambda size: raise_colony(landmarks, size, seed), c.COLONY_SIZES, n_jobs)
+        colonies = list(
+            in_threads(lambda k: raise_colony(landmarks, k, seed, wideness), c.COLONY_SIZES, n_jobs)
+        )
         best = max(colonies, key=lambda colony: colony.offer(colony.power)[1])
     labels = _without_scraps(landmarks, best.graph, best.labels, min_size)
     roundness = partial(silhouette, landmarks.points, landmarks.trust)
@@ -45,9 +49,11 @@ def survey(landmarks: Landmarks, min_size: float | None, seed: int, n_jobs: int 
         labels = max(labels, _without_scraps(landmarks, best.graph, finer, min_size), key=roundness)
     thresholds, ratios = remoteness = find_remoteness(landmarks, labels)
     extra = huddles(landmarks, remoteness, least)
+    # Off curves and surfaces, a few neighbours see a gap around any clump. So the widest colony judges.
+    judge = best if landmarks.dimension < c.FLAT or best.score > c.SCORE_BEYOND_DOUBT else colonies[0]
     labels, islands = (
         renumbered(np.where(extra < 0, each, each.max() + 1 + extra))
-        for each in (labels, _islands(best.graph, labels))
+        for each in (labels, _islands(judge.graph, labels))
     )
     remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
     return Survey(best.size, best.score, labels, islands, remoteness)

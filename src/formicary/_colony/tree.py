@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary._colony import constants as c
-from formicary._colony.graph import wideness
 from formicary._colony.splitting import Evidence, Rule, halve
 from formicary._core.labels import rows_by_cluster
 from formicary._core.threads import one_blas_thread
@@ -137,7 +136,7 @@ class Tree:
             masses = votes.masses(node.rows, shares[node.rows])
             return votes.together(masses, masses)
 
-        (root,), cost = self.roots, c.LOPSIDED * wideness(self.evidence.points)
+        (root,), cost = self.roots, c.LOPSIDED * self.evidence.wideness
         inside, sizes = {root: joined(root)}, {root: 1.0}
         voted, both, pairs, levels = inside[root], inside[root], 1.0, [Level(0.0, 0.0, 1.0)]
         for node in self.opened(most):

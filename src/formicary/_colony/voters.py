@@ -1,7 +1,7 @@
 """Voters that err differently, each on resamples of the landmarks: Fred and Jain's evidence accumulation.
 
-k-means sees the rows' directions, and a Gaussian mixture the rows as they are. So do the plain colonies.
-The whitened colonies see them stretched so that the mixture's clusters are round.
+k-means, a Gaussian mixture and the plain colonies see the rows as they are. The whitened colonies see them
+stretched so that the mixture's clusters are round.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ import numpy as np
 from formicary._colony import constants as c
 from formicary._colony.colonies import raise_colony
 from formicary._colony.graph import Landmarks, find_landmarks
-from formicary._colony.kmeans import kmeans, mixture
+from formicary._colony.kmeans import directions_from_mean, kmeans, mixture
 from formicary._core.compiled import compiled
 from formicary._core.labels import renumbered
 from formicary._core.progress import track
@@ -65,41 +65,54 @@ class Votes:
 
 
 @one_blas_thread()
-def cast_votes(landmarks: Landmarks, seed: int, n_jobs: int | None) -> tuple[Votes, np.ndarray]:
-    """Return the votes, and the column of each resample's best plain colony."""
+def cast_votes(
+    landmarks: Landmarks, wideness: float, seed: int, n_jobs: int | None
+) -> tuple[Votes, np.ndarray]:
+    """Return the votes, and for each resample's tree the column of its clearest plain colony."""
     polled, proxies = _polled(landmarks, seed, n_jobs)
     rows, trust = landmarks.rows[polled], landmarks.trust[polled]
     points = landmarks.points[polled] - np.average(landmarks.points[polled], axis=0, weights=trust)
-    directions = _directions(points, trust)
+    size = min(max(round(c.RESAMPLED_SHARE * len(polled)), 2), c.VOTING_ROWS)
 
-    def resample(number: int) -> list[list[np.ndarray]]:
+    def resample(number: int) -> tuple[list[list[np.ndarray]], float]:
         rng = np.random.default_rng([seed, number])
-        size = min(max(round(c.RESAMPLED_SHARE * len(polled)), 2), c.VOTING_ROWS)
         chosen, weights = _drawn(trust, size, rng)
         by_centers, by_mixture = [], []
         for k in _tried_k(len(landmarks), number):
-            start = renumbered(kmeans(directions[chosen], weights, k, 1, rng)[0])
-            means = centers(directions[chosen], weights, start)
-            by_centers.append((directions @ means.T - np.square(means).sum(axis=1) / 2).argmax(axis=1))
+            start = renumbered(kmeans(points[chosen], weights, k, 2, rng)[0])
+            means = centers(points[chosen], weights, start)
+            by_centers.append((points @ means.T - np.square(means).sum(axis=1) / 2).argmax(axis=1))
             slopes, offsets = mixture(points[chosen], weights, start)
             by_mixture.append((points @ slopes + offsets).argmax(axis=1))
+
+        def colony(seen: Matrix, metric: str) -> tuple[np.ndarray, float]:
+            """Any row that was not chosen goes with its nearest that was."""
+            neighbors = c.COLONY_SIZES[1 + number % 2]  # The others cost most, or serve thin curves only.
+            sample = find_landmarks(seen[chosen], weights, metric, 1, neighbors, rough=True)
+            nearest = NeighborIndex(sample.rows, metric, 1, rough=1).query(seen, 1).indices[:, 0]
+            raised = raise_colony(sample, neighbors, seed + number, wideness)
+            return raised.labels[nearest], raised.score
+
         # The finest mixture whose clusters have rows enough to show their shape.
         model = by_mixture[max(sum(2 * each.max() ** 2 < size for each in by_mixture) - 1, 0)]
-        plain = _colonies(rows, chosen, weights, landmarks.metric, seed + number)
-        whitened = _colonies(_whitened(points, trust, model), chosen, weights, "euclidean", seed + number)
-        return [by_centers, by_mixture, plain, whitened]
+        (plain, score), (whitened, _) = (
+            colony(rows, landmarks.metric),
+            colony(_whitened(points, trust, model), "euclidean"),
+        )
+        return [[plain], [whitened], by_centers, by_mixture], score
 
-    labels, says, bests = list[np.ndarray](), [], []
-    for number, kinds in enumerate(
-        track(in_threads(resample, range(c.RESAMPLES), n_jobs), "Voting", c.RESAMPLES)
-    ):
-        bests.append(len(labels) + len(kinds[0]) + len(kinds[1]))
+    cast = list(track(in_threads(resample, range(c.RESAMPLES), n_jobs), "Voting", c.RESAMPLES))
+    # Two resamples, whose colonies differ in size, make a tree of their own.
+    labels, says, starts = list[np.ndarray](), list[np.ndarray](), []
+    for number, (kinds, _) in enumerate(cast):
+        starts.append(len(labels))
         for votes, say in zip(kinds, c.SAYS, strict=True):
             labels += votes
-            says += [np.eye(c.RESAMPLES)[number] * say / sum(c.SAYS) / len(votes)] * len(votes)
-    own = np.transpose(says)
-    table = np.array(labels, np.uint16).T.take(proxies, axis=0)
-    return Votes(np.ascontiguousarray(table), np.vstack([own.mean(axis=0), own])), np.array(bests)
+            says += [(np.arange(c.RESAMPLES // 2) == number // 2) * say / len(votes)] * len(votes)
+    own, scores = np.transpose(says) / (2 * sum(c.SAYS)), np.array([score for _, score in cast])
+    table = np.ascontiguousarray(np.array(labels, np.uint16).T).take(proxies, axis=0)
+    clearest = np.where(scores[::2] > scores[1::2], starts[::2], starts[1::2])
+    return Votes(table, np.vstack([own.mean(axis=0), own])), clearest
 
 
 def _polled(landmarks: Landmarks, seed: int, n_jobs: int | None) -> tuple[np.ndarray, np.ndarray]:
@@ -126,31 +139,12 @@ def _tried_k(n_rows: int, resample: int) -> np.ndarray:
     return np.unique(np.maximum(2 * (most / 2) ** (steps / (c.TRIED_K - 1)), 2).round().astype(int))
 
 
-def _colonies(
-    rows: Matrix, chosen: np.ndarray, weights: np.ndarray, metric: str, seed: int
-) -> list[np.ndarray]:
-    """The clusters of colonies on the chosen rows, clearest first. Any other row goes with its nearest."""
-    sizes = c.COLONY_SIZES[1:-1]  # The widest costs most, and the narrowest serves thin curves only.
-    sample = find_landmarks(rows[chosen], weights, metric, 1, max(sizes), rough=True)
-    nearest = NeighborIndex(sample.rows, metric, 1, rough=1).query(rows, 1).indices[:, 0]
-    colonies = sorted((raise_colony(sample, size, seed) for size in sizes), key=lambda each: -each.score)
-    return [colony.labels[nearest] for colony in colonies]
-
-
 def _whitened(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Divide the rows by their spread within these clusters, and keep their directions."""
     residuals = points - centers(points, weights, labels)[labels]
     variances, axes = np.linalg.eigh(residuals.T * weights @ residuals)
     spreads = np.sqrt(np.maximum(variances, 0) + c.SHRINKAGE * variances.mean() + 1e-30)
-    return _directions(points @ axes / spreads, weights)
-
-
-def _directions(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Bring rows to about one distance from their mean, so that neither hubs nor tails lead."""
-    points = points - np.average(points, axis=0, weights=weights)
-    squares = np.square(points).sum(axis=1, keepdims=True)
-    # Rows near the mean have no direction to speak of, and stay near it.
-    return points / np.sqrt(squares + np.median(squares) / 10 + 1e-300)
+    return directions_from_mean(points @ axes / spreads, weights)
 
 
 @compiled

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from formicary._colony.growing import islands
 from formicary._core.progress import stage
-from formicary._methods import DEFAULT_METHOD, make_method
 
 # A number moves in steps if it has no more values than a rating from 0 to 10, or one holds this share.
 FEW_VALUES, PILE = 11, 1 / 6
 # The share of its variance that a column must have in common with the others, taken together.
 _RELATED = 0.1
-# Two columns that share more than this are one fact written twice, such as a country and its code.
+# If one column tells this much of another, they are one fact: a country and its code, or a wave and its date.
 _SAME_FACT = 0.97
 # Of a block as wide as an embedding, the leading directions show whether it is related.
 _DIRECTIONS = 30
@@ -49,8 +49,8 @@ def _separate_groups(measured: Sequence[np.ndarray]) -> np.ndarray | None:
     if not measured:
         return None
     with stage("Weighing the columns"):
-        model = make_method(DEFAULT_METHOD, n_jobs=1).set_params(flag_outliers=False).fit(np.hstack(measured))
-    return model.labels_ if model.verdict_ == "separate" else None
+        groups = islands(np.hstack(measured))
+    return groups if groups.any() else None
 
 
 def _shared_variance(blocks: Sequence[np.ndarray], is_stepped: np.ndarray) -> np.ndarray:
@@ -71,6 +71,6 @@ def _shared_variance(blocks: Sequence[np.ndarray], is_stepped: np.ndarray) -> np
     # Cramér's V squared, which for two single columns is r squared.
     shared = is_real * (overlap - degrees / len(together)) / np.minimum.outer(ranks, ranks)
     np.fill_diagonal(shared, 0)
-    is_same = (overlap > _SAME_FACT * np.maximum.outer(ranks, ranks)) & is_stepped & (shared > 0)
+    is_same = (overlap > _SAME_FACT * np.minimum.outer(ranks, ranks)) & is_stepped & (shared > 0)
     shared[is_same & (is_same.sum(axis=1, keepdims=True) == 1)] = 0
     return shared.sum(axis=1)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from formicary._colony.graph import as_points, dithered, find_landmarks
+from formicary._colony.graph import as_points, dithered, find_landmarks, wideness
 from formicary._colony.significance import has_groups
 from formicary._colony.survey import survey
 from formicary._core.errors import InputError
@@ -35,7 +35,7 @@ def is_grouped(X: np.ndarray, weights: np.ndarray, n_jobs: int | None) -> bool:
     """The default method's test, with a fixed seed so that a fit needs none."""
     cover, shares = weighted_cover(X[weights > 0], weights[weights > 0], "euclidean", 0, n_jobs)
     landmarks = find_landmarks(dithered(cover, np.random.default_rng(0)), shares, "euclidean", n_jobs)
-    found = survey(landmarks, None, 0, n_jobs)
+    found = survey(landmarks, None, wideness(cover), 0, n_jobs)
     return has_groups(as_points(cover, landmarks.unit), shares, found, null_sampler, 0, n_jobs)
 
 
