@@ -4,7 +4,6 @@ HDBSCAN selects its clusters in the same way, by another score.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -24,10 +23,9 @@ class Colony:
     hierarchy: Hierarchy
     power: float
 
-    @cached_property
-    def labels(self) -> np.ndarray:
+    def labels(self, power: float) -> np.ndarray:
         """Each row's cluster, numbered from 0."""
-        return settle(self.graph, self.hierarchy.rows_under(self.offer(self.power)[0]))
+        return settle(self.graph, self.hierarchy.rows_under(self.offer(power)[0]))
 
     @property
     def score(self) -> float:

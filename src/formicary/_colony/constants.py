@@ -43,9 +43,11 @@ THIN = 3.0
 
 # Voters
 # Each resample has this share of the rows, up to a limit: more rows would only show more chance clumps.
-RESAMPLES, RESAMPLED_SHARE, VOTING_ROWS = 16, 0.8, 1000
+RESAMPLES, RESAMPLED_SHARE, VOTING_ROWS = 16, 0.7, 1000
 # k-means and the mixture vote at so many k in each resample, from 2 to the most.
 TRIED_K, MOST_K = 6, 40
+# A colony casts a second, finer vote, with so much more entropy power.
+FINER = 0.6
 # The say of the plain colonies, the whitened colonies, k-means and the mixture.
 SAYS = (1, 2, 1, 1)
 # The share of the mean variance that is added in every direction before the clusters are made round.
@@ -58,16 +60,17 @@ LOYALTY = 0.4
 # Tree
 # A split starts from the average linkage of so many of its rows.
 LINKED_ROWS = 256
-# Where the voters are unsure of a split, a row also leans to the nearer centre, by up to so much.
-CENTERING = 0.4
+# Where the voters are unsure of a split, a row also leans to the nearer centre, by up to so much. In a wide
+# table it does not, since there the distance to a centre is mostly noise.
+CENTERING = 0.6
 # A plane stands for a split if the rows that it puts on the other side have this share of the leaning.
 PLANE_LOSS = 0.01
 # Splits are ordered by how seldom the voters join their sides, times Ward's criterion to this power.
 WARD_POWER = 0.2
 # A cluster under this share of an even one is a scrap, which only a gap may cut off.
 SCRAP = 0.2
-# What one outsized cluster costs a level of the widest table. It is the score's one fitted weight.
-LOPSIDED = 0.35
+# The agreement that e times as many clusters must gain. It is the score's one fitted weight.
+PRICE = 0.15
 
 # Significance
 # No plain cloud, of any size or dimension, has been seen to reach this score.

@@ -73,7 +73,7 @@ def memberships(
     If `is_whole`, a row has that share for every cluster. The remoter an outlier, the evener its shares.
     """
     table = np.zeros((len(labels), len(cut.clusters) if is_whole else 1))
-    _count(*nearest, cut.trust.ballots, labels, is_whole, table)
+    _count(*nearest, cut.trust.ballots, labels, len(cut.clusters), table)
     doubt = np.clip(2 * scores - 1, 0, 0.999)[:, None]
     table *= 1 - doubt
     table += doubt / len(cut.clusters)
@@ -140,17 +140,26 @@ def _count(
     distances: np.ndarray,
     ballots: np.ndarray,
     labels: np.ndarray,
-    is_whole: bool,
+    n_clusters: int,
     table: np.ndarray,
 ) -> None:
-    trees = ballots.shape[1] + 1
+    """A row's own cluster gets at least the share of any other, so that label and probabilities agree."""
+    trees, shares = ballots.shape[1] + 1, np.zeros(n_clusters)
     for row in range(len(nearest)):
-        total = 0.0
+        total, own = 0.0, labels[row]
         for place in range(nearest.shape[1]):
             total += _weight(distances, row, place)
-        table[row, labels[row] * is_whole] = 1 / trees
+        shares[own], top = 1 / trees, own
         for place in range(nearest.shape[1]):
             share = _weight(distances, row, place) / total / trees
             for cluster in ballots[nearest[row, place]]:
-                if is_whole or cluster == labels[row]:
-                    table[row, cluster * is_whole] += share
+                shares[cluster] += share
+                top = cluster if shares[cluster] > shares[top] else top
+        if top != own:
+            shares[own], shares[top] = shares[top] + 1e-9, shares[own] - 1e-9
+        for column in range(table.shape[1]):
+            table[row, column] = shares[column if table.shape[1] > 1 else own]
+        shares[own] = 0
+        for place in range(nearest.shape[1]):
+            for cluster in ballots[nearest[row, place]]:
+                shares[cluster] = 0

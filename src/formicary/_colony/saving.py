@@ -63,7 +63,7 @@ def restore(state: State, metric: str, n_columns: int) -> tuple[Grown, Cut]:
         bool(is_tight),
     )
     root, splits = _splits(state, n, evidence.width)
-    levels = restored(state, "levels", (np.clip(len(state["levels"]), 1, n_ordered + 1), 3))
+    levels = restored(state, "levels", (np.clip(len(state["levels"]), 1, n_ordered + 1), 2))
     nodes = list(splits)
     tree = Tree(
         evidence, [root], fewest, most, True, {**splits}, nodes[:n_ordered], [Level(*each) for each in levels]

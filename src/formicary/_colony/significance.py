@@ -24,7 +24,7 @@ def has_groups(
     if survey.score == np.inf or (survey.score > c.SCORE_BEYOND_DOUBT and not has_layers):
         return True
     kept, rng = survey.remoteness.ratios <= 1, np.random.default_rng(seed)
-    points, weights, tried = points[kept], weights[kept], [survey.labels[kept]]
+    points, weights, tried = points[kept], weights[kept], [survey.labels[kept], survey.islands[kept]]
     if len(points) < 2 * c.NEIGHBORS:
         tried += [kmeans(points, weights, k, 3, rng)[0] for k in range(2, len(points) // 3 + 1)]
     for labels in map(renumbered, tried):

@@ -112,35 +112,53 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
 
 
 def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.ndarray | None) -> np.ndarray:
-    """How much more often the voters put each row with the second side than with the first, in the main.
+    """How each row leans to the second side of the better of two splits.
 
-    The sides start as the top of the average linkage of a sample. The rows of an island lean as one.
+    One starts from the top of the average linkage of a sample, and the other across the rows' longest axis.
     """
-    votes, weights = evidence.votes, evidence.weights[rows]
-    order = np.argsort(evidence.ranks[rows])
+    weights, order = evidence.weights[rows], np.argsort(evidence.ranks[rows])
     totals, count = np.cumsum(weights[order]), min(c.LINKED_ROWS, 2 * len(rows))
     sample = rows[order[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]]
-    merges = linkage(votes.disagreement(sample), "average")
-    sides = [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
-    points, second = evidence.points[rows], np.zeros(len(rows), bool)
-    for _ in range(5):
+    merges = linkage(evidence.votes.disagreement(sample), "average")
+    starts = [
+        [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
+    ]
+    offsets = evidence.points[rows] - weights @ evidence.points[rows] / totals[-1]
+    if _has_both(beyond := offsets @ np.linalg.eigh(offsets.T * weights @ offsets)[1][:, -1] > 0):
+        starts.append([(rows[each], weights[each]) for each in (~beyond, beyond)])
+    leanings = [_settled(evidence, rows, sides, islands) for sides in starts]
+    return max(leanings, key=lambda each: _priority(evidence, rows, each > 0) if _has_both(each > 0) else -1)
+
+
+def _settled(
+    evidence: Evidence,
+    rows: np.ndarray,
+    sides: list[tuple[np.ndarray, np.ndarray]],
+    islands: np.ndarray | None,
+) -> np.ndarray:
+    """Move each row to the side that the voters put it with more often, until few move. Islands move whole."""
+    votes, weights, points = evidence.votes, evidence.weights[rows], evidence.points[rows]
+    centering, second = c.CENTERING * (1.001 - evidence.wideness), np.zeros(len(rows), bool)
+    for _ in range(8):
         masses = [votes.masses(side, shares / shares.sum()) for side, shares in sides]
         # As in kernel k-means, a tight side draws less, or it would take rows from a loose one.
-        tighter = (votes.together(masses[1], masses[1]) - votes.together(masses[0], masses[0])) @ votes.says[
-            0
-        ]
+        tighter = np.diff([votes.together(each, each) @ votes.says[0] for each in masses])
         leaning = votes.pull(rows, masses[1] - masses[0]) - tighter / 4
         near, far = (shares @ evidence.points[side] / shares.sum() for side, shares in sides)
         nearness = (points - (near + far) / 2) @ (far - near) / (np.square(far - near).sum() / 2 + 1e-300)
-        leaning += c.CENTERING * (1 - weights @ np.abs(leaning) / totals[-1]) * nearness.clip(-1, 1)
+        leaning += centering * (1 - np.average(np.abs(leaning), weights=weights)) * nearness.clip(-1, 1)
         if islands is not None:
             leanings = np.bincount(islands, weights * leaning) / np.bincount(islands, weights)
             leanings[np.argsort(leanings)[[0, -1]]] = -1, 1
             leaning = leanings[islands]
-        if (second == (second := leaning > 0)).all() or second.all() or not second.any():
+        if (second != (second := leaning > 0)).mean() < 0.002 or not _has_both(second):
             break
         sides = [(rows[each], weights[each]) for each in (~second, second)]
     return leaning
+
+
+def _has_both(second: np.ndarray) -> bool:
+    return bool(second.any() and not second.all())
 
 
 def _top_sides(merges: np.ndarray, enough: float) -> list[list[int]]:
@@ -164,7 +182,7 @@ def _plane(points: np.ndarray, weights: np.ndarray, second: np.ndarray, ranks: n
     mean = shares @ points
     points = points - mean
     moments = points.T * shares @ points
-    if second.all() or not second.any():
+    if not _has_both(second):
         axis = np.linalg.eigh(moments)[1][:, -1]
         return np.r_[axis, -axis @ mean]
     spread = np.sqrt(np.trace(moments) / len(mean)) + 1e-300

@@ -7,7 +7,7 @@ import numpy as np
 
 from formicary._colony import constants as c
 from formicary._colony.colonies import raise_colony
-from formicary._colony.communities import rehome, settle
+from formicary._colony.communities import rehome
 from formicary._colony.graph import Graph, Landmarks
 from formicary._colony.hierarchy import links_between
 from formicary._colony.kmeans import silhouette
@@ -41,11 +41,11 @@ def survey(
             in_threads(lambda k: raise_colony(landmarks, k, seed, wideness), c.COLONY_SIZES, n_jobs)
         )
         best = max(colonies, key=lambda colony: colony.offer(colony.power)[1])
-    labels = _without_scraps(landmarks, best.graph, best.labels, min_size)
+    labels = _without_scraps(landmarks, best.graph, best.labels(best.power), min_size)
     roundness = partial(silhouette, landmarks.points, landmarks.trust)
     if roundness(labels) > c.ROUND[0]:
         # Beside far better parted clusters, two that touch score more as one. Round ones show it.
-        finer = settle(best.graph, best.hierarchy.rows_under(best.offer(c.ENTROPY_POWERS[1])[0]))
+        finer = best.labels(c.ENTROPY_POWERS[1])
         labels = max(labels, _without_scraps(landmarks, best.graph, finer, min_size), key=roundness)
     thresholds, ratios = remoteness = find_remoteness(landmarks, labels)
     extra = huddles(landmarks, remoteness, least)

@@ -29,12 +29,11 @@ class Split(NamedTuple):
 
 
 class Level(NamedTuple):
-    """A level's `agreement` with the voters, as a mean adjusted Rand index, and its `score`.
+    """A level's `score` is its mean adjusted Rand index with the votes, less the price of its clusters.
 
     `pairs` is the share of all pairs of rows that lie in one cluster.
     """
 
-    agreement: float
     score: float
     pairs: float
 
@@ -136,9 +135,10 @@ class Tree:
             masses = votes.masses(node.rows, shares[node.rows])
             return votes.together(masses, masses)
 
-        (root,), cost = self.roots, c.LOPSIDED * self.evidence.wideness
+        # One vote with most of the say, such as a clear survey's, has weighed the number of clusters itself.
+        (root,), unit_price = self.roots, c.PRICE * (1 - votes.says[0].max())
         inside, sizes = {root: joined(root)}, {root: 1.0}
-        voted, both, pairs, levels = inside[root], inside[root], 1.0, [Level(0.0, 0.0, 1.0)]
+        voted, both, pairs, levels = inside[root], inside[root], 1.0, [Level(0.0, 1.0)]
         for node in self.opened(most):
             both, pairs = both - inside.pop(node), pairs - sizes.pop(node) ** 2
             for side in self.split_of(node).sides:
@@ -146,10 +146,9 @@ class Tree:
                 both, pairs = both + inside[side], pairs + sizes[side] ** 2
             indices = (both - pairs * voted) / np.maximum((pairs + voted) / 2 - pairs * voted, 1e-12)
             agreement = float(indices @ votes.says[0])
-            # Among many weak groups, the voters leave over one large cluster of all that they cannot part.
-            levels.append(
-                Level(agreement, agreement - cost * np.log(len(sizes) * max(sizes.values())), pairs)
-            )
+            # Each cluster has a price. A wide table may well have many, and pays only for an outsized one.
+            price = unit_price * np.log(len(sizes) * max(sizes.values()) ** self.evidence.wideness)
+            levels.append(Level(agreement - price, pairs))
         self.levels = self.levels + levels[len(self.levels) :]
         return levels
 
@@ -176,7 +175,9 @@ class Tree:
         """The free level and the two next best, leaving out any that hardly differs from a better one."""
         levels, chosen = self.scored(self.horizon), [self.free]
         for k in (
-            sorted(range(2, len(levels) + 1), key=lambda k: -levels[k - 1].score) if self.free > 1 else ()
+            sorted(range(2, len(levels) + 1), key=lambda k: (k > self.most, -levels[k - 1].score))
+            if self.free > 1
+            else ()
         ):
             ratios = np.array([levels[k - 1].pairs / levels[other - 1].pairs for other in chosen])
             if len(chosen) < 3 and (np.abs(np.log(ratios)) > 0.1).all():

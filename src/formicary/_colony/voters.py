@@ -72,26 +72,28 @@ def cast_votes(
     polled, proxies = _polled(landmarks, seed, n_jobs)
     rows, trust = landmarks.rows[polled], landmarks.trust[polled]
     points = landmarks.points[polled] - np.average(landmarks.points[polled], axis=0, weights=trust)
+    directions = directions_from_mean(points, trust)
     size = min(max(round(c.RESAMPLED_SHARE * len(polled)), 2), c.VOTING_ROWS)
 
     def resample(number: int) -> tuple[list[list[np.ndarray]], float]:
         rng = np.random.default_rng([seed, number])
         chosen, weights = _drawn(trust, size, rng)
-        by_centers, by_mixture = [], []
+        # The wider the table, the more often k-means compares the rows by their directions alone.
+        compared, by_centers, by_mixture = directions if rng.random() < wideness else points, [], []
         for k in _tried_k(len(landmarks), number):
-            start = renumbered(kmeans(points[chosen], weights, k, 2, rng)[0])
-            means = centers(points[chosen], weights, start)
-            by_centers.append((points @ means.T - np.square(means).sum(axis=1) / 2).argmax(axis=1))
+            start = renumbered(kmeans(compared[chosen], weights, k, 2, rng)[0])
+            means = centers(compared[chosen], weights, start)
+            by_centers.append((compared @ means.T - np.square(means).sum(axis=1) / 2).argmax(axis=1))
             slopes, offsets = mixture(points[chosen], weights, start)
             by_mixture.append((points @ slopes + offsets).argmax(axis=1))
 
-        def colony(seen: Matrix, metric: str) -> tuple[np.ndarray, float]:
-            """Any row that was not chosen goes with its nearest that was."""
+        def colony(seen: Matrix, metric: str) -> tuple[list[np.ndarray], float]:
+            """Its two votes, and its score. A row that was not chosen goes with its nearest that was."""
             neighbors = c.COLONY_SIZES[1 + number % 2]  # The others cost most, or serve thin curves only.
             sample = find_landmarks(seen[chosen], weights, metric, 1, neighbors, rough=True)
             nearest = NeighborIndex(sample.rows, metric, 1, rough=1).query(seen, 1).indices[:, 0]
             raised = raise_colony(sample, neighbors, seed + number, wideness)
-            return raised.labels[nearest], raised.score
+            return [raised.labels(raised.power + more)[nearest] for more in (0, c.FINER)], raised.score
 
         # The finest mixture whose clusters have rows enough to show their shape.
         model = by_mixture[max(sum(2 * each.max() ** 2 < size for each in by_mixture) - 1, 0)]
@@ -99,7 +101,7 @@ def cast_votes(
             colony(rows, landmarks.metric),
             colony(_whitened(points, trust, model), "euclidean"),
         )
-        return [[plain], [whitened], by_centers, by_mixture], score
+        return [plain, whitened, by_centers, by_mixture], score
 
     cast = list(track(in_threads(resample, range(c.RESAMPLES), n_jobs), "Voting", c.RESAMPLES))
     # Two resamples, whose colonies differ in size, make a tree of their own.

@@ -9,7 +9,7 @@ from formicary._columns.encoder import Encoder, unweighted
 from formicary._columns.features import Column, Feature
 from formicary._columns.filling import complete_donors
 from formicary._columns.scaling import in_one_unit
-from formicary._columns.weights import is_piled, unrelated
+from formicary._columns.weights import Pilot, is_piled, unrelated
 from formicary._core.hashing import splitmix64
 from formicary._core.threads import blocks
 
@@ -20,7 +20,9 @@ _MANY_STEPPED = 30
 _CACHED_ROWS = 2**14
 
 
-def learn_encoder(features: Sequence[Feature], scale: bool | None, weights: Mapping[str, float]) -> Encoder:
+def learn_encoder(
+    features: Sequence[Feature], scale: bool | None, weights: Mapping[str, float], pilot: Pilot | None
+) -> Encoder:
     """Learn how to encode the columns. `weights` overrides the learnt weight of the columns that it names.
 
     `scale` is True to standardise each number, False for none, and None to let measurements share a scale.
@@ -43,7 +45,7 @@ def learn_encoder(features: Sequence[Feature], scale: bool | None, weights: Mapp
 
     sample = complete_donors(unweighted(columns, values))
     parts = np.split(sample, np.cumsum([column.width for column in columns])[:-1], axis=1)
-    learnt = ~unrelated(parts, is_stepped & (is_stepped.sum() <= _MANY_STEPPED))
+    learnt = ~unrelated(parts, is_stepped & (is_stepped.sum() <= _MANY_STEPPED), pilot)
     columns = [replace(c, weight=float(weights.get(c.name, w))) for c, w in zip(columns, learnt, strict=True)]
     kept = [position for position, column in enumerate(columns) if column.weight > 0]
     donors = np.hstack([parts[position] for position in kept] or [sample[:, :0]])

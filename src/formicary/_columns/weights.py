@@ -5,11 +5,10 @@ rating, an amount that is often zero) cuts every group into layers. If no other 
 all it does, so it gets weight 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from formicary._colony.growing import islands
 from formicary._core.progress import stage
 
 # A number moves in steps if it has no more values than a rating from 0 to 10, or one holds this share.
@@ -21,15 +20,18 @@ _SAME_FACT = 0.97
 # Of a block as wide as an embedding, the leading directions show whether it is related.
 _DIRECTIONS = 30
 
+# Numbers some rows from 0, by the groups with gaps between them.
+Pilot = Callable[[np.ndarray], np.ndarray]
 
-def unrelated(blocks: Sequence[np.ndarray], is_stepped: np.ndarray) -> np.ndarray:
+
+def unrelated(blocks: Sequence[np.ndarray], is_stepped: np.ndarray, pilot: Pilot | None) -> np.ndarray:
     """Mark the stepped columns that no other bears out, given each column's block of the sampled rows."""
     if not is_stepped.any():
         return is_stepped
     marked = is_stepped & (_shared_variance(blocks, is_stepped) < _RELATED)
     is_coarse = is_stepped & [not is_piled(block[:, 0]) for block in blocks]
     measured = [blocks[place] for place in np.flatnonzero(~is_stepped).tolist()]
-    if is_coarse.any() and (groups := _separate_groups(measured)) is not None:
+    if is_coarse.any() and (groups := _separate_groups(measured, pilot)) is not None:
         # The measurements tell those groups already. What counts is what the steps agree on inside them.
         members, coarse = np.eye(groups.max() + 1)[groups], np.flatnonzero(is_coarse).tolist()
         inside = [
@@ -45,11 +47,11 @@ def is_piled(values: np.ndarray) -> bool:
     return bool(len(counts) > FEW_VALUES and counts.max() > PILE * counts.sum())
 
 
-def _separate_groups(measured: Sequence[np.ndarray]) -> np.ndarray | None:
-    if not measured:
+def _separate_groups(measured: Sequence[np.ndarray], pilot: Pilot | None) -> np.ndarray | None:
+    if not measured or pilot is None:
         return None
     with stage("Weighing the columns"):
-        groups = islands(np.hstack(measured))
+        groups = pilot(np.hstack(measured))
     return groups if groups.any() else None
 
 
