@@ -11,13 +11,13 @@ from formicary._core import forks as _forks  # noqa: F401 (it must see a fork th
 if TYPE_CHECKING:
     from formicary import datasets, entropy, metrics, plot, stats
     from formicary._api.comparison import compare
+    from formicary._api.model import load
     from formicary._api.tables import cluster_table
     from formicary._baselines.kernel_kmeans import KernelKMeans
     from formicary._baselines.nearest_neighbor import NearestNeighborClustering
     from formicary._colony import AntClustering
     from formicary._grid import ACK, ATTA, NACRE, LumerFaieta
     from formicary._keca import KernelECA
-    from formicary._pipeline.model import load
     from formicary._svc import (
         AntColonyReducer,
         RedundantPointReducer,
@@ -58,7 +58,7 @@ _MODULES = {
     "_colony": ["AntClustering"],
     "_grid": ["ACK", "ATTA", "NACRE", "LumerFaieta"],
     "_keca": ["KernelECA"],
-    "_pipeline.model": ["load"],
+    "_api.model": ["load"],
     "_svc": ["AntColonyReducer", "RedundantPointReducer", "SharedNeighborReducer", "SupportVectorClustering"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

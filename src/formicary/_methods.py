@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 
 
 class _Method(NamedTuple):
@@ -69,11 +70,13 @@ def make_method(name: str, *, n_clusters: int | None = None, seed: int = 0, n_jo
     model = getattr(module, method.class_name)(**method.arguments, **reducer)
     takes = model.get_params()
     if n_clusters is None and name in METHODS_THAT_NEED_K:
-        raise InputError(f"The method {name!r} needs the number of clusters. Give it with --clusters.")
+        raise InputError(
+            f"The method {name!r} needs the number of clusters. Give it with {option('n_clusters')}."
+        )
     if n_clusters is not None:
         if "n_clusters" not in takes:
             raise InputError(
-                f"The method {name!r} finds the number of clusters itself. Leave out --clusters."
+                f"The method {name!r} finds the number of clusters itself. Leave out {option('n_clusters')}."
             )
         model.set_params(n_clusters=n_clusters)
     shared = {"random_state": seed, "n_jobs": n_jobs}

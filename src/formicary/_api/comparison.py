@@ -82,8 +82,8 @@ class _DaskRunner(Runner):
     ) -> list[Result]:
         from dask import delayed
 
-        tasks = [delayed(_run)(delayed(partial(function, item), traverse=False)) for item in items]
-        return OnDask(self.client).gather(tasks, description)
+        jobs = [delayed(partial(function, item), traverse=False) for item in items]
+        return OnDask(self.client).map(_run, jobs, description)
 
 
 @contextmanager

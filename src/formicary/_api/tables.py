@@ -6,13 +6,16 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from formicary._api.model import TableModel, unwrapped
+from formicary._api.result import TableResult
 from formicary._columns.prepared import ColumnOptions
 from formicary._columns.texts.embedders import full_name
+from formicary._core.errors import InputError
 from formicary._core.progress import showing_progress
 from formicary._files.table import ReadOptions
 from formicary._pipeline.clustering import cluster
-from formicary._pipeline.request import make_request
-from formicary._pipeline.result import TableResult
+from formicary._pipeline.model import Model
+from formicary._pipeline.request import earlier_model, make_request
 
 
 def cluster_table(
@@ -37,7 +40,7 @@ def cluster_table(
     embedder: str | os.PathLike[str] | None = None,
     **reading: Any,
 ) -> TableResult:
-    """Find the groups in a table of numbers, categories, booleans and dates, with or without gaps.
+    """Find the groups in a table of numbers, categories, booleans and dates, with or without missing cells.
 
     Whatever was skipped or assumed in reading it is raised as a `UserWarning`. Input that cannot be used
     raises `ValueError`, with the cause and the fix.
@@ -105,8 +108,18 @@ def cluster_table(
     named = None if embedder is None else full_name(embedder)
     options = ColumnOptions(truth, ignore, columns, types, weights, scale, read_options, orders, named)
     request = make_request(
-        method, random_state, n_jobs, outliers, like, n_clusters=n_clusters, min_size=min_size
+        method, random_state, n_jobs, outliers, _model_of(like), n_clusters=n_clusters, min_size=min_size
     )
     with showing_progress(verbose):
         tell = partial(warnings.warn, stacklevel=3)
-        return cluster(table, request, options, tell=tell, scheduler=scheduler, seed=random_state)
+        return TableResult(
+            cluster(table, request, options, tell=tell, scheduler=scheduler, seed=random_state)
+        )
+
+
+def _model_of(like: Any) -> Model | None:
+    if like is None or isinstance(like, str | os.PathLike):
+        return None if like is None else earlier_model(like)
+    if not isinstance(model := getattr(like, "model", like), TableModel):
+        raise InputError(f"like is a model, a result or the path of a model, not {type(like).__name__}.")
+    return unwrapped(model)

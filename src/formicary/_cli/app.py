@@ -1,6 +1,5 @@
 """The commands, and how a run ends: 0, or 2 for bad input, 1 for a failed write, and 130 for Ctrl-C."""
 
-import gc
 import os
 import signal
 import sys
@@ -13,7 +12,9 @@ from formicary import __version__
 from formicary._cli.cluster import cluster, edit, predict
 from formicary._cli.experiments import compare, reproduce
 from formicary._cli.shared import say, warn
+from formicary._cli.wording import as_flag
 from formicary._core.errors import InputError
+from formicary._core.options import worded_by
 from formicary._core.progress import showing_progress
 
 app = typer.Typer(
@@ -51,7 +52,7 @@ def _before_any_command(
 def run(arguments: list[str] | None = None) -> NoReturn:
     """Run one command, and exit."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), worded_by(as_flag):
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
             app(arguments, prog_name="formicary")
     except InputError as error:
@@ -71,14 +72,9 @@ def main() -> NoReturn:
         if getattr(sys, name) is None:  # It was closed.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    # Much of a short run is imports, whose objects all live on: looking through them for garbage is waste.
-    gc.set_threshold(50_000)
-    # A thread that comes back from NumPy or polars would wait 5 ms for one that is importing, every time.
-    sys.setswitchinterval(0.0005)
-    try:
-        run()
-    finally:
-        gc.freeze()
+    # No window is opened, and a notebook's own back end may not be installed here.
+    os.environ["MPLBACKEND"] = "agg"
+    run()
 
 
 def _fail(message: str, status: int) -> NoReturn:

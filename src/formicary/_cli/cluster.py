@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from collections import Counter
-from contextlib import nullcontext
 from enum import StrEnum
 from itertools import starmap
 from pathlib import Path
@@ -18,7 +17,7 @@ from formicary._cli import shared
 from formicary._cli.shared import by_column, say, warn, with_reading, working
 from formicary._core.errors import InputError
 from formicary._core.files import check_targets, identity_of, written_together
-from formicary._core.places import Place, is_folder, lies_in, place_of
+from formicary._core.places import is_folder, lies_in, place_of
 from formicary._methods import DEFAULT_METHOD, METHOD_NAMES
 
 Example = StrEnum("Example", "wine iris digits")
@@ -39,6 +38,8 @@ _EMBEDDER_HELP = (
     "default the best that is installed for the language."
 )
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use; by default one a core.")]
+_OVERWRITE_HELP = "Replace even names, merges, splits and changes made by hand in the folder."
+Overwrite = Annotated[bool, Option("--overwrite", help=_OVERWRITE_HELP)]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -72,29 +73,26 @@ def cluster(
     ] = 0,
     jobs: Threads = None,
     scheduler: shared.Scheduler = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Find the groups in a table, and write its labels, a profile, a map, a report and a model."""
     if (file is None) == (example is None):
         raise InputError("Give either a FILE to cluster or an --example, such as --example wine.")
     _check_jobs(jobs)
-    from formicary._cli.start import load_scikit_learn, load_the_rest, reading_early, whole_table
-    from formicary._core.threads import meanwhile
+    from formicary._cli.start import reading_early
 
     kinds = by_column(types, "--type", "legs=category")
     factors = by_column(weights, "--weight", "price=2")
     answers = by_column(orders, "--order", "size=S,M,L", str.partition)
     truth = "class" if example and truth is None else truth
     target = place_of(out or _default_folder(file or str(example)))
-    with (
-        working(),
-        reading_early(None if scheduler else file, lambda: whole_table(str(file), reading), jobs) as read,
-    ):
-        load_scikit_learn()
+    with working(), reading_early(None if scheduler or like else file, reading, jobs) as read:
         from formicary._columns.prepared import ColumnOptions
         from formicary._columns.texts.embedders import full_name
         from formicary._pipeline import clustering
-        from formicary._pipeline.request import make_request
+        from formicary._pipeline.folder import Folder
+        from formicary._pipeline.request import earlier_model, make_request
 
         named = None if embedder is None else full_name(embedder)
         given = ColumnOptions(
@@ -102,16 +100,16 @@ def cluster(
         )
         settings = {"n_clusters": clusters, "min_size": min_size, "metric": metric and metric.value}
         flagging = False if no_outliers else None
-        request = make_request(method, seed, jobs, outliers, like, **settings, flag_outliers=flagging)
-        source = _example_table(example) if example else file
-        with meanwhile(load_the_rest, jobs) if read else nullcontext():
-            result = clustering.cluster(
-                source, request, given, tell=warn, scheduler=scheduler, seed=seed, out=target, read=read
-            )
-        text = _told(result, target, as_json)
-    if inability := result.model._inability():
+        earlier = None if like is None else earlier_model(like)
+        request = make_request(method, seed, jobs, outliers, earlier, **settings, flag_outliers=flagging)
+        source, folder = _example_table(example) if example else file, Folder(target, overwrite)
+        findings = clustering.cluster(
+            source, request, given, tell=warn, scheduler=scheduler, seed=seed, out=folder, read=read
+        )
+        text = _told(findings, folder, as_json)
+    if inability := findings.result.model.inability:
         warn(inability)
-    _print(text, result, target)
+    _print(text, findings, folder)
 
 
 def edit(
@@ -128,6 +126,7 @@ def edit(
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where to write; by default in place.")] = None,
     jobs: Threads = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Recut, split, merge or name the clusters of an earlier run, in that order."""
@@ -137,22 +136,23 @@ def edit(
     for pair in name or ():
         if "=" not in pair:
             raise InputError(f"--name takes a cluster and a name, such as 0=Regulars, not {pair!r}.")
-    from formicary._pipeline import reopening
+    from formicary._pipeline import editing, reopening
+    from formicary._pipeline.folder import Folder
 
-    target = place_of(out or folder)
+    def changed(result: Any, workers: Any) -> Any:
+        if clusters is not None:
+            result = editing.recut(result, workers, clusters)
+        for text in split or ():
+            result = editing.split(result, *editing.cluster_and_parts(result.model, text))
+        for text in merge or ():
+            result = editing.merge(result, *editing.listed_clusters(result.model, text))
+        return editing.rename(result, dict(editing.leading_cluster(result.model, t, "=") for t in name or ()))
+
+    target = Folder(place_of(out or folder), overwrite)
     with working():
-        result = reopening.edit(
-            place_of(folder),
-            target,
-            n_clusters=clusters,
-            splits=split or (),
-            merges=merge or (),
-            names=name or (),
-            tell=warn,
-            n_jobs=jobs,
-        )
-        text = _told(result, target, as_json)
-    _print(text, result, target)
+        findings = reopening.edit(place_of(folder), target, changed, warn, jobs)
+        text = _told(findings, target, as_json)
+    _print(text, findings, target)
 
 
 def _check_jobs(jobs: int | None) -> None:
@@ -160,15 +160,15 @@ def _check_jobs(jobs: int | None) -> None:
         raise InputError("--jobs cannot be 0. Leave it out to use every core.")
 
 
-def _told(result: Any, out: Place, as_json: bool) -> str:
-    files = {"files": {path.stem: str(path) for path in result._paths(out)}}
-    return json.dumps(result.to_dict() | files, indent=2) if as_json else str(result)
+def _told(findings: Any, out: Any, as_json: bool) -> str:
+    files = {"files": {path.stem: str(path) for path in out.paths(findings.result.run.in_parts)}}
+    return json.dumps(findings.as_json() | files, indent=2) if as_json else findings.summary()
 
 
-def _print(text: str, result: Any, out: Place) -> None:
-    *others, last = (path.name for path in result._paths(out))
+def _print(text: str, findings: Any, out: Any) -> None:
+    *others, last = (path.name for path in out.paths(findings.result.run.in_parts))
     typer.echo(text)
-    say(f"Wrote {', '.join(others)} and {last} in {out}")
+    say(f"Wrote {', '.join(others)} and {last} in {out.place}")
 
 
 def _default_folder(source: str) -> Path:
@@ -196,12 +196,11 @@ def predict(
     reading: Any = None,
 ) -> None:
     """Place new rows in the clusters of an earlier run. Columns are matched by name."""
-    from formicary._cli.start import load_scikit_learn, reading_early, with_a_head_start
     from formicary._core.threads import ahead
     from formicary._files.table import counted
     from formicary._files.writing import stream_csv, writer_for
     from formicary._parts.sources import batches_of
-    from formicary._pipeline.outputs import model_path
+    from formicary._pipeline.model_file import model_path, read_model
 
     target = None if out is None or str(out) in ("-", "/dev/stdout") else place_of(out)
     if target is None and sys.__stdout__ is None:
@@ -212,17 +211,14 @@ def predict(
             raise InputError(f"{target} would lie among the parts. Give another --out.")
     tally: Counter[str] = Counter()
 
-    def labeled(batch: Any, placement: Any) -> Any:
-        tally.update(rows=len(batch.rows), outliers=int((placement.labels < 0).sum()))
-        return placer._with_results(batch.cells, placement)
+    def labeled(cells: Any, placement: Any) -> Any:
+        tally.update(rows=cells.height, outliers=int((placement.labels < 0).sum()))
+        return placer.with_results(cells, placement)
 
-    batches = batches_of(file, reading)
-    with working(), reading_early(file, lambda: with_a_head_start(batches, reading), None) as read:
-        load_scikit_learn()
-        from formicary._pipeline.model import load
-
-        placer = load(model)
-        frames = ahead(starmap(labeled, placer._placed_batches(read() if read else batches, reading, warn)))
+    with working():
+        placer = read_model(model_path(model))
+        reading = placer.record.reading_of_new(reading)
+        frames = ahead(starmap(labeled, placer.place_new(batches_of(file, reading), reading, warn)))
         if target is None:
             stream_csv(frames, typer.get_binary_stream("stdout"))
             return

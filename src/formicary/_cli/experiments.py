@@ -93,7 +93,7 @@ def reproduce(
 
 def _write(comparison: "Comparison", sets: "dict[str, LabeledSet]", out: Path) -> None:
     from formicary._experiments import figures
-    from formicary._experiments.results import RANKED, write_runs
+    from formicary._experiments.results import RANKED, can_rank, write_runs
 
     tables, runs, ranks, projections, distances = (out / name for name in _OUTPUTS)
     with written_together() as draft_of:
@@ -101,8 +101,8 @@ def _write(comparison: "Comparison", sets: "dict[str, LabeledSet]", out: Path) -
         write_runs(comparison, draft_of(runs))
         figures.save_projections(sets, 2, draft_of(projections))
         figures.save_distances(sets, draft_of(distances))
-        if comparison._can_rank():
+        if can_rank(comparison):
             scores = {key: comparison.scores(key) for key in RANKED}
             figures.save_ranks(scores, comparison.methods, comparison.alpha, draft_of(ranks))
-    if not comparison._can_rank():
+    if not can_rank(comparison):
         place_of(ranks).unlink(missing_ok=True)  # An earlier comparison's diagram would pass for this one's.

@@ -19,7 +19,7 @@ _READING = {
     "header_row": (int, "N", "The row that names the columns, from 1; or 0 for none."),
     "decimal": (str, "point|comma", "The decimal mark, where it is in doubt."),
     "dates": (str, "day-first|month-first", "The order in dates, where it is in doubt."),
-    "missing": (list[str], "TEXT", "One more spelling of a gap, such as -999; repeat for more."),
+    "missing": (list[str], "TEXT", "One more spelling of a missing cell, such as -999; repeat for more."),
 }
 _TYPE_HELP = (
     "Read a column as number, date, category, boolean, text, vector, tags, ordinal, time, direction, "

@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
+
+import polars as pl
 
 from formicary._columns.drift import Drift
 from formicary._columns.embeddings import Embedding
@@ -10,18 +13,29 @@ from formicary._columns.encoder import Encoder
 from formicary._columns.features import Column, Decision, Feature, set_aside
 from formicary._columns.identifiers import is_unnamed
 from formicary._columns.kinds import read_feature
+from formicary._columns.kinds.date import Date
+from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.ordinal import Ranked
 from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table, with_labels
 from formicary._columns.values import ValueReader
 from formicary._core.errors import InputError
-from formicary._files.table import Table, matching_names, quoted
+from formicary._files.table import STYLES, ReadOptions, Table, matching_names, quoted
 
 
 def prepare_as(
-    encoder: Encoder, described: Collection[str], table: Table, options: ColumnOptions, n_rows: int | None
+    encoder: Encoder,
+    described: Collection[str],
+    told: ReadOptions,
+    table: Table,
+    options: ColumnOptions,
+    n_rows: int | None,
 ) -> Prepared:
-    """Prepare a table, but keep an earlier encoder. `described` names the features that it went with."""
+    """Prepare a table, but keep an earlier encoder. `described` names the features that it went with.
+
+    `told` is how the earlier table was read.
+    """
     table = table.having(encoder.sources)
+    options = replace(options, reading=_with_earlier_styles(table, options.reading, told, encoder))
     drift, found = Drift(), matching_names(encoder.sources, table.cells.columns)
     encoded = encoder.encode(table, options.reading, None, drift)
     kept = {found[source]: column for column in encoder.columns for source in column.sources}
@@ -69,6 +83,20 @@ def prepare_as(
         notes=tuple(dict.fromkeys([*fresh.notes, *encoded.notes.values(), *drift.notes()])),
         options=options,
     )
+
+
+def _with_earlier_styles(
+    table: Table, given: ReadOptions, told: ReadOptions, encoder: Encoder
+) -> ReadOptions:
+    """Take over the earlier decimal mark and order of dates, unless some column now shows the other."""
+    reader, learnt = ValueReader(table, given), {column.style for column in encoder.columns}
+    texts = [name for name, dtype in table.schema.items() if dtype == pl.String][:200]
+    for kind, key in ((Number, "decimal"), (Date, "dates")):
+        earlier: set[Any] = {getattr(told, key)} - {None} or learnt & {*STYLES[kind.kind]}
+        if getattr(given, key) is None and len(earlier) == 1:
+            shown = {kind.readings(reader, name, 2000).shown for name in texts if kind.might_be(reader, name)}
+            given = replace(given, **{key: earlier.pop()}) if shown - {None} <= earlier else given
+    return given
 
 
 def _kinds(column: Column) -> dict[str, str]:

@@ -17,7 +17,7 @@ from formicary._columns.weights import FEW_VALUES
 _ROWS = 5_000
 # Fewer blanks than these show no pattern, and change no cluster.
 _FEWEST_BLANKS, _LEAST_BLANK = 10, 0.05
-# Ordinary gaps seldom take this share of a column.
+# Ordinary missing cells seldom take this share of a column.
 _MANY_BLANK = 0.25
 # Standard errors beyond which two columns' blanks go together, or shun each other, by no chance.
 _SURE = 4
@@ -118,18 +118,18 @@ def explained(features: Sequence[Feature]) -> Iterator[tuple[Feature, str]]:
     for place, feature in enumerate(features):
         if type(feature) not in (Number, Ordinal) and feature.kind not in ("date", "category", "boolean"):
             continue
-        gaps = feature.gaps(feature.values[_rows(len(feature.values))])
-        if min(gaps.sum(), (~gaps).sum()) < max(_FEWEST_BLANKS, _LEAST_BLANK * len(gaps)):
+        missing = feature.gaps(feature.values[_rows(len(feature.values))])
+        if min(missing.sum(), (~missing).sum()) < max(_FEWEST_BLANKS, _LEAST_BLANK * len(missing)):
             continue
         near = range(max(place - _COMPARED // 2, 0), min(place + _COMPARED // 2, len(features)))
         for other in sorted(near, key=lambda other: abs(other - place))[1:]:
-            if (found := states(other)) is not None and _explains(found, gaps):
+            if (found := states(other)) is not None and _explains(found, missing):
                 yield feature, features[other].name
                 break
 
 
 def _states(feature: Feature) -> np.ndarray | None:
-    """Each row's answer counted from 1, or whether its amount is zero. A gap is 0."""
+    """Each row's answer counted from 1, or whether its amount is zero. A missing cell is 0."""
     values = feature.values[_rows(len(feature.values))]
     if isinstance(feature, Category):
         return values + 1 if len(feature.categories) <= MAX_LEVELS else None
@@ -141,8 +141,8 @@ def _states(feature: Feature) -> np.ndarray | None:
     return np.where(np.isnan(values), 0, 1 + (values == 0)) if 0 in known else None
 
 
-def _explains(states: np.ndarray, gaps: np.ndarray) -> bool:
+def _explains(states: np.ndarray, missing: np.ndarray) -> bool:
     """Some of the states must have next to no value, and hold nine tenths of the blanks."""
-    rows, blanks = np.bincount(states)[1:], np.bincount(states, gaps)[1:]
+    rows, blanks = np.bincount(states)[1:], np.bincount(states, missing)[1:]
     is_void = (blanks >= 0.98 * rows) & (rows >= 5)
-    return bool(blanks[is_void].sum() >= 0.9 * gaps.sum())
+    return bool(blanks[is_void].sum() >= 0.9 * missing.sum())

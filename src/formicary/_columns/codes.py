@@ -74,11 +74,11 @@ def _runs(values: np.ndarray, counts: np.ndarray) -> Iterator[tuple[np.ndarray, 
 def _low_codes(codes: np.ndarray, n_coded: int, rest: np.ndarray, counts: np.ndarray) -> bool | None:
     """True if negative codes are plain, False if they are in doubt, and None if they are values."""
     rest, has_nines = _uncoded(rest), "99" in written(codes[0])
-    gap, is_signless = rest[0] - codes[-1], rest[0] >= 0
+    distance, is_signless = rest[0] - codes[-1], rest[0] >= 0
     if codes[-1] <= -_LARGE:
-        if gap > _FAR * np.ptp(rest) or (is_signless and n_coded > 1):
+        if distance > _FAR * np.ptp(rest) or (is_signless and n_coded > 1):
             return n_coded > 2 or has_nines or _is_scale(rest)
-        is_apart = gap > np.ptp(rest) / 2 and _is_pile(n_coded, counts)
+        is_apart = distance > np.ptp(rest) / 2 and _is_pile(n_coded, counts)
         return False if is_apart or (is_signless and has_nines) else None
     if not is_signless or n_coded < 3:
         return None
@@ -92,17 +92,17 @@ def _low_codes(codes: np.ndarray, n_coded: int, rest: np.ndarray, counts: np.nda
 
 def _high_codes(codes: np.ndarray, n_coded: int, rest: np.ndarray, counts: np.ndarray) -> bool | None:
     """Likewise for positive codes. Among a few prices such as 5, 10 and 99, the last is never plain."""
-    gap = codes[0] - rest[-1]
+    distance = codes[0] - rest[-1]
     if codes[0] < _LARGE:
         # A scale stops short, where a count thins out.
-        stops = _is_scale(rest) and codes[-1] == 9 and gap > 1 and _is_pile(counts[-1], counts)
+        stops = _is_scale(rest) and codes[-1] == 9 and distance > 1 and _is_pile(counts[-1], counts)
         return False if stops and _is_pile(n_coded, counts) else None
     answers = _uncoded(rest)
-    if gap > _FAR * np.ptp(answers):
+    if distance > _FAR * np.ptp(answers):
         if _is_scale(answers) or (len(answers) > FEW_VALUES and n_coded > 2):
             return True
         return False if "99" in written(codes[-1]) else None
-    is_apart = len(rest) > FEW_VALUES and gap > max(np.ptp(rest) / 10, 5 * np.median(np.diff(rest)))
+    is_apart = len(rest) > FEW_VALUES and distance > max(np.ptp(rest) / 10, 5 * np.median(np.diff(rest)))
     return False if is_apart and _is_pile(n_coded, counts) and n_coded > counts[-3:].sum() else None
 
 

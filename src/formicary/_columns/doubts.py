@@ -5,6 +5,7 @@ import polars as pl
 
 from formicary._columns.identifiers import are_long_and_even, named_as_measure
 from formicary._columns.values import ValueReader, spread_over
+from formicary._core.options import option
 from formicary._files.table import quoted
 
 
@@ -15,7 +16,7 @@ def note_doubts(
 
     def note(topic: str, doubt: str, kind: str) -> None:
         reader.notes[name, topic] = (
-            f"The column {quoted(name)} {doubt}, give --type {quoted(f'{name}={kind}')}."
+            f"The column {quoted(name)} {doubt}, give {option('types', {name: kind})}."
         )
 
     if not wanted and _may_be_codes(name, present, distinct):

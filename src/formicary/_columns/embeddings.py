@@ -34,7 +34,7 @@ class Embedding(Vector):
 
     @classmethod
     def of(cls, reader: ValueReader, columns: Sequence[str]) -> Self:
-        """Gather the columns, with no copy if they are an array's. A row with a gap is a gap as a whole."""
+        """Gather the columns, with no copy if they are an array's. One missing cell spoils its row."""
         if (table := whole_array(reader.table)) and list(table.schema) == list(columns):
             values = table.array
         else:

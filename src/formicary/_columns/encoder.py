@@ -19,7 +19,7 @@ from formicary._files.table import ReadOptions, Table, matching_names, some
 
 
 class Encoded(NamedTuple):
-    """A batch as numbers, and its `blank` rows, which are gaps in every column.
+    """A batch as numbers, and its `blank` rows, which are missing in every column.
 
     `notes` are for the user, by column and topic. `styles` are the decimal marks and date orders that the
     file has been read in so far, by column.
@@ -33,7 +33,7 @@ class Encoded(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The columns that count, and `donors`: unweighted rows without gaps, from which gaps are filled."""
+    """The columns that count, and `donors`: whole, unweighted rows, from which missing cells are filled."""
 
     columns: tuple[Column, ...]
     donors: np.ndarray
@@ -73,7 +73,7 @@ class Encoder:
         return not has_codes and len(forms) == 1 and forms.pop()[:3] == ("number", 1, None)
 
     def _array_matrix(self, array: np.ndarray, places: list[int], drift: Drift | None) -> np.ndarray:
-        """Return what `matrix` would for plain columns, at these places in an array without gaps."""
+        """Return what `matrix` would for plain columns, at these places in a complete array."""
         members = zip(*(column.scale for column in self.columns), strict=True)
         scale = Scale._make(None if each[0] is None else np.array(each) for each in members)
         if places == [*range(array.shape[1])] and all(each.scale == Scale() for each in self.columns):
@@ -90,14 +90,14 @@ class Encoder:
         return X
 
     def blank_rows(self, values: Sequence[np.ndarray], reader: ValueReader) -> np.ndarray:
-        """Return which rows are gaps in every column, and leave a note if there are any."""
+        """Return which rows are missing in every column, and leave a note if there are any."""
         blank = np.ones(len(values[0]), dtype=bool)
         for column, each in zip(self.columns, values, strict=True):
             if blank.any():
                 blank &= column.feature.gaps(each) & (column.conventions.blank != "apart")
         if blank.any():
             reader.notes["", "blank"] = (
-                f"Row {reader.table.rows[blank.argmax()]} has no value in any column that counts. "
+                f"Row {reader.table.row(blank.argmax())} has no value in any column that counts. "
                 "The cluster of such a row is a guess, with confidence 0."
             )
         return blank

@@ -1,4 +1,4 @@
-"""What cells mean in the light of the whole table: codes for no answer, and blanks that are no mere gaps."""
+"""What cells mean in the light of the whole table: codes for no answer, and blanks that say something."""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
@@ -9,6 +9,7 @@ from formicary._columns.codes import suspects, written
 from formicary._columns.features import Decision, Feature, set_aside, why_empty
 from formicary._columns.kinds.number import Number
 from formicary._columns.values import ValueReader
+from formicary._core.options import option
 from formicary._files.table import quoted, some
 
 # By the name of the table's column. The two of a position share one feature.
@@ -18,7 +19,7 @@ _SHARED = 3
 
 
 def settle_meanings(reader: ValueReader, outcomes: Outcomes, asked: Container[str]) -> None:
-    """Each step sees the gaps that the one before has left. Only columns that are in use bear witness."""
+    """Each step sees what the one before has left missing. Only columns in use bear witness."""
     _settle_codes(reader, outcomes, asked)
     doubtful = _settle_zeros(reader, outcomes)
     _settle_inapplicable(outcomes)
@@ -32,7 +33,7 @@ def settle_meanings(reader: ValueReader, outcomes: Outcomes, asked: Container[st
 
 
 def _settle_codes(reader: ValueReader, outcomes: Outcomes, asked: Container[str]) -> None:
-    """Make gaps of the codes that are plain in their column, or in others. Warn of the doubtful ones."""
+    """Take as missing the codes that are plain in their column, or in others. Warn of doubtful ones."""
     numbers = {name: each for name, each in outcomes.items() if type(each) is Number}
     found = {name: suspects(each.ordered) for name, each in numbers.items()}
     votes: Counter[float] = Counter()
@@ -51,23 +52,23 @@ def _settle_codes(reader: ValueReader, outcomes: Outcomes, asked: Container[str]
     for code, names in taken.items():
         reader.notes[names[0], f"code {code}"] = (
             f"In {_columns(names)}, {written(code)} lies apart from the other values, and was taken as a "
-            f"code for no answer. If it is a value, give --type {quoted(f'{names[0]}=number')}."
+            f"code for no answer. If it is a value, give {option('types', {names[0]: 'number'})}."
         )
     for code, names in doubted.items():
         reader.notes[names[0], f"doubtful code {code}"] = (
             f"In {_columns(names)}, {written(code)} lies apart from the other values, and was used as it "
-            f"stands. If it is a code for no answer, give --missing={written(code)}."
+            f"stands. If it is a code for no answer, give {option('missing', [written(code)])}."
         )
 
 
 def _settle_zeros(reader: ValueReader, outcomes: Outcomes) -> list[str]:
     """Read blanks as zeros where the table makes that plain. Return the columns in which they may be."""
     numbers = list(_numbers(reader, outcomes))
-    gappy = [each for each in numbers if len(each.ordered) < len(each.values) and not each.is_declared]
-    if not gappy:
+    incomplete = [each for each in numbers if len(each.ordered) < len(each.values) and not each.is_declared]
+    if not incomplete:
         return []
-    summed, lacking = blanks.summed(numbers), [each for each in gappy if blanks.lacks_zeros(each)]
-    zeros = [each for each in gappy if each.name in summed and reader.blanks(each.name).any()]
+    summed, lacking = blanks.summed(numbers), [each for each in incomplete if blanks.lacks_zeros(each)]
+    zeros = [each for each in incomplete if each.name in summed and reader.blanks(each.name).any()]
     why = "a total beside them shows"
     if not zeros:
         zeros, why = blanks.plainly_zeros(lacking, len(numbers)), "they have many blanks and no 0"
@@ -77,7 +78,7 @@ def _settle_zeros(reader: ValueReader, outcomes: Outcomes) -> list[str]:
     if names := [each.name for each in zeros]:
         reader.notes[names[0], "zeros"] = (
             f"In {_columns(names)}, a blank was taken as zero, as {why}. If it is an unknown value, give "
-            f"--type {quoted(f'{names[0]}=number')}, and the same for the others."
+            f"{option('types', {names[0]: 'number'})}, and the same for the others."
         )
     return [each.name for each in blanks.doubtful_zeros(lacking) if each.name not in names]
 

@@ -37,7 +37,7 @@ _DEGREES = (
 
 
 class Places(NamedTuple):
-    """Rows of latitude and longitude, with NaN for a gap and for a `present` cell that has none."""
+    """Rows of latitude and longitude, with NaN for a missing cell and for a `present` one that has none."""
 
     values: np.ndarray
     present: np.ndarray

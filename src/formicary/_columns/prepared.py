@@ -22,6 +22,7 @@ from formicary._columns.text_choice import settle_texts
 from formicary._columns.together import Outcomes, settle_positions, settle_unnamed_ids
 from formicary._columns.values import ValueReader, keys_of, whole_array
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._core.progress import track
 from formicary._files.reading import read_table
 from formicary._files.surveys import bookkeeping
@@ -76,7 +77,7 @@ def with_labels(decisions: Iterable[Decision], labels: Mapping[str, str]) -> tup
 class Prepared:
     """`X` has a row of numbers for each row of `table`, and `truth` a class from 0 (-1 where it is missing).
 
-    `blank` marks the rows that are gaps in every column that counts. `features` are the used columns in
+    `blank` marks the rows that are missing in every column that counts. `features` are the used columns in
     their own units, `decisions` cover every column, and `notes` are warnings for the user.
     """
 
@@ -157,7 +158,7 @@ def _as_embedding(table: Table, options: ColumnOptions) -> Prepared | None:
 
 def _by_column(table: Table, options: ColumnOptions, n_rows: int | None) -> Prepared:
     names, reader = table.cells.columns, ValueReader(table, options.reading)
-    truth = None if options.truth is None else find_column(options.truth, names, "--truth")
+    truth = None if options.truth is None else find_column(options.truth, names, "truth")
     given_weights = _checked_weights(options.weights or {}, names)
     outcomes, describing = _outcomes(reader, options, truth, given_weights, n_rows)
     used = {name: each for name in names if isinstance(each := outcomes[name], Feature)}
@@ -182,13 +183,13 @@ def _by_column(table: Table, options: ColumnOptions, n_rows: int | None) -> Prep
     X, blank = encoder.matrix(values), encoder.blank_rows(values, reader)
     classes = None if truth is None else _classes(reader, truth)
     if classes is not None and (classes < 0).all():
-        raise InputError(f"--truth: the column {quoted(truth)} has no values.")
+        raise InputError(f"{option('truth')}: the column {quoted(truth)} has no values.")
     notes = (*table.notes, *reader.notes.values())
     return Prepared(table, X, blank, classes, tuple(features.values()), decisions, encoder, notes, options)
 
 
 def _classes(reader: ValueReader, name: str) -> np.ndarray:
-    """The levels of a typed column are no gaps, and nor is "-" beside "+"."""
+    """The levels of a typed column are not missing, and nor is "-" beside "+"."""
     levels = reader.levels(name)
     is_typed = reader.table.schema[name] in (pl.Categorical, pl.Enum)
     kept = levels.gaps if is_typed else ["-"] * ("+" in levels.keys)
@@ -216,7 +217,7 @@ def _outcomes(
     table, names = reader.table, reader.table.cells.columns
     kinds = _checked_types(options.types or {}, names)
     orders = _checked_orders(options.orders or {}, names, kinds)
-    chosen = {find_column(name, names, "--columns") for name in listed(options.columns)}
+    chosen = {find_column(name, names, "columns") for name in listed(options.columns)}
     asked = {*chosen, *kinds, *orders, *weights}
     outcomes: Outcomes = dict(_excluded(names, truth, listed(options.ignore), chosen))
     reasons = {name: why for name, why in _only_describing(table).items() if name not in {*chosen, *weights}}
@@ -270,18 +271,17 @@ def _checked_orders(
 ) -> dict[str, list[str]]:
     checked = {}
     for given, order in orders.items():
-        name = find_column(given, names, "--order")
+        name = find_column(given, names, "orders")
         answers = [
             str(each).strip() for each in (order.split(",") if isinstance(order, str) else listed(order))
         ]
         if not all(answers) or not 1 < len(answers) == len(set(keys_of(answers))):
             raise InputError(
-                f"--order needs two or more different answers for {quoted(name)}, not {some(answers)}."
+                f"{option('orders')} needs two or more different answers for {quoted(name)}, "
+                f"not {some(answers)}."
             )
         if kinds.get(name, Ordinal.kind) != Ordinal.kind:
-            raise InputError(
-                f"The column {quoted(name)} has an --order, so its --type cannot be {kinds[name]}."
-            )
+            raise InputError(f"The column {quoted(name)} has an order, so its type cannot be {kinds[name]}.")
         checked[name] = answers
     return checked
 
@@ -290,8 +290,10 @@ def _checked_types(types: Mapping[str, str], names: list[str]) -> dict[str, str]
     types = {name: str(kind).lower() for name, kind in types.items()}
     for kind in types.values():
         if kind not in KINDS:
-            raise InputError(f"--type: there is no type {kind!r}. Choose from: {', '.join(KINDS)}.")
-    return {find_column(name, names, "--type"): kind for name, kind in types.items()}
+            raise InputError(
+                f"{option('types')}: there is no type {kind!r}. Choose from: {', '.join(KINDS)}."
+            )
+    return {find_column(name, names, "types"): kind for name, kind in types.items()}
 
 
 def _checked_weights(weights: Mapping[str, Any], names: list[str]) -> dict[str, float]:
@@ -302,8 +304,8 @@ def _checked_weights(weights: Mapping[str, Any], names: list[str]) -> dict[str, 
         except (TypeError, ValueError):
             weight = np.nan
         if not 0 <= weight <= MAX_WEIGHT:
-            raise InputError(f"--weight is a number from 0 to {MAX_WEIGHT:,.0f}, not {given!r}.")
-        checked[find_column(name, names, "--weight")] = weight
+            raise InputError(f"{option('weights')} is a number from 0 to {MAX_WEIGHT:,.0f}, not {given!r}.")
+        checked[find_column(name, names, "weights")] = weight
     return checked
 
 
@@ -314,8 +316,12 @@ def _excluded(
     earlier = set(earlier_results(names)) - chosen
     reasons = dict.fromkeys(earlier, ("result", "an earlier run wrote it"))
     if chosen:
-        reasons |= {name: ("ignored", "it is not among --columns") for name in names if name not in chosen}
-    reasons |= {find_column(name, names, "--ignore"): ("ignored", "--ignore names it") for name in ignore}
+        reasons |= {
+            name: ("ignored", "it is not among the chosen columns") for name in names if name not in chosen
+        }
+    reasons |= {
+        find_column(name, names, "ignore"): ("ignored", "it was named to be ignored") for name in ignore
+    }
     if truth is not None:
         reasons[truth] = ("truth", "it is only used to score the result")
     return {name: set_aside(name, *reason) for name, reason in reasons.items()}
@@ -328,17 +334,25 @@ def _nothing_usable(table: Table, outcomes: list[Feature | Decision], options: C
         if not options.weights:
             return InputError(
                 f"The only usable columns in {table.name} are {some(weightless)}, which it does not offer as "
-                "answers or features. To cluster on them all the same, name them with --columns."
+                f"answers or features. To cluster on them all the same, name them with {option('columns')}."
             )
         return InputError(
-            f"--weight leaves nothing to cluster: every usable column has weight 0 ({some(weightless)})."
+            f"{option('weights')} leaves nothing to cluster: every usable column has "
+            f"weight 0 ({some(weightless)})."
         )
     aside = [each for each in outcomes if isinstance(each, Decision)]
     if listed(options.columns):
-        aside, advice = [each for each in aside if each.kind != "ignored"] or aside, "among --columns."
+        aside, advice = (
+            [each for each in aside if each.kind != "ignored"] or aside,
+            f"among {option('columns')}.",
+        )
     else:
-        advice = f"in {table.name}. Name the ones to use with --columns"
-        advice += ", or if the cells were not split rightly, give --separator." if table.separator else "."
+        advice = f"in {table.name}. Name the ones to use with {option('columns')}"
+        advice += (
+            f", or if the cells were not split rightly, give {option('separator')}."
+            if table.separator
+            else "."
+        )
     reasons = "".join(f"\n  {quoted(each.name)}: {each.note}" for each in aside[:20])
     return InputError(f"There is no usable column {advice}{reasons}")
 
@@ -371,8 +385,8 @@ def _used(
         remarks.append(f"weight 0{reason * (not weight_given)}: it only describes the clusters")
     else:
         remarks += column.remarks(shares_scale=column.scale.spread in shared)
-        if n_gaps := int(np.count_nonzero(feature.gaps(feature.values))):
-            remarks.append(f"{counted(n_gaps, 'gap')} {column.gap_remark}")
+        if n_missing := int(np.count_nonzero(feature.gaps(feature.values))):
+            remarks.append(f"{counted(n_missing, 'missing cell')} {column.gap_remark}")
     kind = feature.kind if feature.name == name else ("latitude", "longitude")[feature.sources.index(name)]
     note = "; ".join(remarks)
     return Decision(name, kind, True, f"{note[0].upper()}{note[1:]}.")

@@ -16,6 +16,7 @@ from formicary._columns.texts.wordllama import is_installed
 from formicary._columns.together import Outcomes
 from formicary._columns.values import ValueReader
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.table import quoted, some
 
 # More sentences than these are texts that recur, not the answers that a form offered.
@@ -70,7 +71,9 @@ def _are_texts(reader: ValueReader, feature: Feature, is_alone: bool = False) ->
 
 
 def _hint(name: str) -> str:
-    return f"For its topics, give --columns {quoted(name)}; to count it too, --weight {quoted(f'{name}=1')}."
+    return (
+        f"For its topics, give {option('columns', [name])}; to count it too, {option('weights', {name: 1})}."
+    )
 
 
 def _warn_of_unused(reader: ValueReader, unused: Sequence[str], used: Sequence[str]) -> None:
@@ -89,7 +92,9 @@ def _with_embedder(
     kept = {name: column for name, column in earlier.items() if isinstance(column, Embedded)}
     name = next((column.vectors.name for column in kept.values()), asked)
     if asked not in (None, name):
-        raise InputError(f"--like keeps the earlier model's embedder, {name}. Leave out --embedder.")
+        raise InputError(
+            f"{option('like')} keeps the earlier model's embedder, {name}. Leave out {option('embedder')}."
+        )
     if not texts:
         return []
     if name is None:

@@ -11,6 +11,7 @@ from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.position import Position
 from formicary._columns.meanings import Outcomes
 from formicary._columns.values import ValueReader
+from formicary._core.options import option
 from formicary._files.table import quoted
 
 
@@ -33,12 +34,12 @@ def settle_unnamed_ids(reader: ValueReader, outcomes: Outcomes, asked: Container
         outcomes[name] = set_aside(name, "id", "it has no name, and its whole numbers rise as codes do")
         reader.notes[name, "id"] = (
             f"The column {quoted(name)} looks like an id, and was set aside. If it is a measurement, give "
-            f"--type {name}=number."
+            f"{option('types', {name: 'number'})}."
         )
     elif np.median(values) >= 10_000:
         reader.notes[name, "id"] = (
             f"The column {quoted(name)} has no name, and most rows have a long whole number of their own. It "
-            f"was used as a measurement. If it is an id, give --ignore {name}."
+            f"was used as a measurement. If it is an id, give {option('ignore', name)}."
         )
 
 
@@ -72,12 +73,12 @@ def settle_positions(reader: ValueReader, outcomes: Outcomes, declared: Containe
 
 
 def _note_unjoined(reader: ValueReader, numbers: list[str]) -> None:
-    """Columns that are named as a position may be swapped, or hold a code for a gap."""
+    """Columns that are named as a position may be swapped, or hold a code for missing."""
     named = {coordinate_named(name): name for name in numbers}
     for (kind, rest), north in named.items():
         if kind == Latitude.kind and (east := named.get((Longitude.kind, rest))):
             reader.notes[north, "position"] = (
                 f"The columns {quoted(north)} and {quoted(east)} do not hold degrees throughout, so they "
-                f"were not taken as one position. To find the row, give --type {quoted(f'{north}=latitude')} "
-                f"--type {quoted(f'{east}=longitude')}."
+                f"were not taken as one position. To find the row, give "
+                f"{option('types', {north: 'latitude', east: 'longitude'})}."
             )

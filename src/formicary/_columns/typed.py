@@ -72,7 +72,7 @@ def _as_numbers(values: np.ndarray, text: pl.Series, cells: pl.Series, is_measur
 
 
 def _values(kind: type[Number], reader: ValueReader, name: str, feature: Feature | None) -> np.ndarray | None:
-    """None unless every cell is a gap, or a value and no more."""
+    """None unless every cell is missing, or a value and no more."""
     found = kind.readings(reader, name)
     if not _is_whole(found):
         return None

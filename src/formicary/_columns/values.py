@@ -21,9 +21,9 @@ _TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 class Levels(NamedTuple):
-    """A column's categories, commonest first, and each row's position among them (-1 for a gap).
+    """A column's categories, commonest first, and each row's position among them (-1 for missing).
 
-    `respelt` are the names that had other spellings too, and `gaps` the cells that were taken for gaps.
+    `respelt` are the names that had other spellings too, and `gaps` the cells that were taken for missing.
     """
 
     codes: np.ndarray
@@ -34,7 +34,7 @@ class Levels(NamedTuple):
     gaps: list[str]
 
     def without(self, keys: Container[str]) -> "Levels":
-        """Return them with these categories as gaps."""
+        """Return them with these categories as missing."""
         kept = [at for at, key in enumerate(self.keys) if key not in keys]
         if len(kept) == len(self.keys):
             return self
@@ -107,7 +107,7 @@ class ValueReader:
 
     @staticmethod
     def without_refusals(cells: pl.Series, found: Readings) -> Readings:
-        """Among numbers or dates, "Don't know" and "99 - Missing" are gaps, and no fault."""
+        """Among numbers or dates, "Don't know" and "99 - Missing" are missing, and no fault."""
         unread = np.flatnonzero(found.present & ~found.readable)
         if not 0 < len(unread) < found.present.sum():
             return found
@@ -134,7 +134,7 @@ class ValueReader:
         return tidied(text, GAPS - named).is_null().to_numpy()
 
     def place(self, name: str, position: int) -> str:
-        return f"Row {self.table.rows[position]} of the column {quoted(name)}"
+        return f"Row {self.table.row(position)} of the column {quoted(name)}"
 
     def cell(self, name: str, position: int) -> str:
         return as_text(self.table.column(name).slice(int(position), 1))[0]
@@ -154,14 +154,14 @@ class ValueReader:
         if unseen := [at for at, key in enumerate(levels.keys) if key not in known]:
             self.notes[name, "unseen"] = (
                 f"The column {quoted(name)} has categories that the model never saw, first in row "
-                f"{self.table.rows[np.isin(levels.codes, unseen).argmax()]}: "
-                f"{some([levels.names[at] for at in unseen], 5)}. They count as gaps."
+                f"{self.table.row(np.isin(levels.codes, unseen).argmax())}: "
+                f"{some([levels.names[at] for at in unseen], 5)}. They count as missing."
             )
 
     def levels(self, name: str, as_boolean: bool = False, kept: Collection[str] = ()) -> Levels:
         """Read a column as categories. As a boolean, every spelling of yes has the key "1", and of no "0".
 
-        Keys that are `kept` are categories, even if they are spelt as a gap is.
+        Keys that are `kept` are categories, even if they are spelt as a missing cell is.
         """
         if (asked := (name, as_boolean, frozenset(kept))) not in self._last_levels:
             self._last_levels = {asked: self._levels(name, as_boolean, kept)}
@@ -185,9 +185,9 @@ class ValueReader:
         rows = places.fill_null(len(cells)).to_numpy()
         tally = np.bincount(rows, minlength=len(cells))[: len(cells)]
         seen = pl.DataFrame({"cell": cells, "count": tally, "place": np.arange(len(cells))})
-        gaps = frozenset(gap for gap in GAPS if not gap or gap.removesuffix(".") not in kept)
-        spellings = tidied(seen["cell"], gaps, self.options.missing)
-        as_gaps = seen["cell"].filter(spellings.is_null()).str.strip_chars().to_list()
+        absent = frozenset(each for each in GAPS if not each or each.removesuffix(".") not in kept)
+        spellings = tidied(seen["cell"], absent, self.options.missing)
+        as_missing = seen["cell"].filter(spellings.is_null()).str.strip_chars().to_list()
         keys = level_keys(spellings)
         if as_boolean:
             keys = keys.replace(dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0"))
@@ -205,10 +205,10 @@ class ValueReader:
         respelt = levels.filter(pl.col("spellings") > 1)["name"].to_list()
         in_order, names = levels["key"].to_list(), levels["name"].to_list()
         counts = levels["count"].to_numpy()
-        return Levels(codes.take(rows), in_order, names, counts, respelt, as_gaps)
+        return Levels(codes.take(rows), in_order, names, counts, respelt, as_missing)
 
     def _without_missing(self, found: Readings) -> Readings:
-        """Make gaps of the numbers that --missing names, such as -999."""
+        """Take as missing the numbers that the user calls so, such as -999."""
         if not self.options.missing:
             return found
         spellings = pl.Series(self.options.missing).str.replace(",", ".")
@@ -216,7 +216,7 @@ class ValueReader:
 
 
 def whole_array(table: Table) -> ArrayTable | None:
-    """Return the table if it is a wide array of floats with no gap, and nothing too large to compute with."""
+    """Return the table if it is a wide, complete array of floats, with none too large to compute with."""
     return table if isinstance(table, ArrayTable) and table.largest <= LARGEST else None
 
 

@@ -8,6 +8,7 @@ import io
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -118,7 +119,7 @@ class Address:
         """Begin an upload and drop it. The bucket is asked for first, since some servers would make it."""
         with self.storage("write") as s3:
             if self._page(s3) or not self.key:
-                raise InputError(f"Cannot write {self}: it is a folder. Give another --out.")
+                raise InputError(f"Cannot write {self}: it is a folder. Write somewhere else.")
             begun = s3.call_s3("create_multipart_upload", Bucket=self.bucket, Key=self.key)
             with suppress(OSError):
                 s3.abort_mpu(self.bucket, self.key, begun["UploadId"])
@@ -144,11 +145,12 @@ class Upload(io.BufferedIOBase):
     """s3fs's `file`, which is sent as it is written and replaces the object only when it is committed."""
 
     def __init__(self, target: Address) -> None:
-        self.target = target
+        self.target, self.checksum = target, 0
         with target.storage("write", OSError) as s3:
             self.file = s3.open(str(target), "wb", autocommit=False)
 
     def write(self, data: Any) -> int:
+        self.checksum = zlib.crc32(data, self.checksum)
         with self.target.storage("write", OSError):
             return int(self.file.write(data))
 

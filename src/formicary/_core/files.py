@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -12,8 +13,10 @@ from typing import Any
 from formicary._core.buckets import Address, Upload
 from formicary._core.errors import InputError
 from formicary._core.places import Place, is_place, place_of
+from formicary._core.threads import blocks
 
 Identity = os.stat_result | Address | None
+_BLOCK_BYTES = 2**24
 
 
 class Drafts:
@@ -41,6 +44,9 @@ class Drafts:
         self._paths[target] = draft
         return draft
 
+    def holds(self, path: Path) -> bool:
+        return path in self._paths.values()
+
     def sink(self, target: Place) -> Any:
         """Return a draft as a path or, so that a large file needs no room here, as a stream to its bucket."""
         self.in_hand = target = place_of(target)
@@ -49,6 +55,12 @@ class Drafts:
         self._uploads.append(upload := Upload(target))
         self._cleanup.callback(upload.discard)
         return upload
+
+    def checksum(self, target: Place) -> int:
+        """Return that of a finished draft."""
+        if (target := place_of(target)) in self._paths:
+            return checksum(self._paths[target])
+        return next(upload.checksum for upload in self._uploads if upload.target == target)
 
     def publish(self) -> None:
         """Finish every draft before the first target is replaced."""
@@ -83,7 +95,7 @@ def written_together() -> Iterator[Drafts]:
             yield drafts
             drafts.publish()
         except OSError as error:
-            is_ours = error.filename is None or Path(error.filename) in drafts._paths.values()
+            is_ours = error.filename is None or drafts.holds(Path(error.filename))
             if drafts.in_hand is None or not is_ours:
                 raise
             raise naming(error, drafts.in_hand) from error
@@ -100,6 +112,19 @@ def _copy_access(old: Path, new: Path) -> None:
         os.utime(new, ns=(now.st_atime_ns, now.st_mtime_ns))
         if new.stat().st_gid != was.st_gid:
             new.chmod(was.st_mode & 0o707)
+
+
+def checksum(file: Place) -> int:
+    """Return the CRC-32 of a file, which any slip or change by hand alters."""
+    found = 0
+    if isinstance(file, Address):
+        for part in blocks(file.size() or 0, _BLOCK_BYTES):
+            found = zlib.crc32(file.read(part.start, part.stop), found)
+        return found
+    with file.open("rb") as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            found = zlib.crc32(block, found)
+    return found
 
 
 def synced(path: Path) -> None:
@@ -131,21 +156,21 @@ def check_targets(targets: Iterable[Place], inputs: Iterable[Identity]) -> None:
     sources = list(inputs)
     for target in map(place_of, targets):
         existing = identity_of(target.absolute())
-        if any(_is_same(existing, source) for source in sources):
-            raise InputError(f"Writing {target} would overwrite the input. Give another --out.")
+        if any(is_same(existing, source) for source in sources):
+            raise InputError(f"Writing {target} would overwrite the input. Write somewhere else.")
         if isinstance(target, Address):
             target.check_writable()
             continue
         nearest = next(folder for folder in target.absolute().parents if os.path.lexists(folder))
         if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):
             raise InputError(
-                f"Cannot write {target}: {nearest} is not a writable folder. Give another --out."
+                f"Cannot write {target}: {nearest} is not a writable folder. Write somewhere else."
             )
         if existing is not None and not target.is_file():
-            raise InputError(f"Cannot write {target}: it is a folder or a device. Give another --out.")
+            raise InputError(f"Cannot write {target}: it is a folder or a device. Write somewhere else.")
 
 
-def _is_same(one: Identity, other: Identity) -> bool:
+def is_same(one: Identity, other: Identity) -> bool:
     if isinstance(one, os.stat_result) and isinstance(other, os.stat_result):
         return os.path.samestat(one, other)
     return one is not None and one == other

@@ -24,6 +24,19 @@ class Placement(NamedTuple):
     def empty(cls) -> "Placement":
         return cls(np.empty(0, np.int64), np.empty(0), np.empty(0))
 
+    @classmethod
+    def of(cls, estimator: Any, labels: Any = None) -> "Placement":
+        """Gather what a fitted estimator says of its rows. A measure that it lacks is NaN."""
+        labels = np.asarray(estimator.labels_ if labels is None else labels, dtype=np.int64)
+        unknown = np.full(len(labels), np.nan)
+        return cls(
+            labels, *(getattr(estimator, name, unknown) for name in ("confidence_", "outlier_scores_"))
+        )
+
+    @classmethod
+    def chained(cls, *placements: "Placement") -> "Placement":
+        return cls(*map(np.concatenate, zip(*placements, strict=True)))
+
 
 @runtime_checkable
 class Predictor(Protocol):
@@ -81,6 +94,20 @@ def numbered_by_size(labels: np.ndarray, weights: np.ndarray | None = None) -> n
     numbered = np.full(len(labels), -1, dtype=np.int64)
     numbered[placed] = np.argsort(np.argsort(-sizes, kind="stable"))[groups]
     return numbered
+
+
+def adjusted_rand_index(first: Any, second: Any, copies: Any = None) -> float:
+    """Hubert and Arabie's (1985) agreement of two labellings. Each row may stand for so many `copies`.
+
+    >>> round(adjusted_rand_index(["a", "b", "b"], [0, 1, 2], [2, 1, 1]), 4)
+    0.5714
+    """
+    first, second = renumbered(first), renumbered(second)
+    groupings = renumbered(first * (second.max(initial=0) + 1) + second), first, second, 0 * first
+    sizes = (np.bincount(each, copies).astype(np.float64) for each in groupings)
+    both, one, other, every = (float(each @ (each - 1)) for each in sizes)
+    room = one * (every - other) + other * (every - one)
+    return 2 * (both * every - one * other) / room if room else 1.0
 
 
 def rows_by_cluster(labels: np.ndarray) -> list[np.ndarray]:

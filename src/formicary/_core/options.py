@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 # Given an option's name in `cluster_table` and its value, or None to name it alone, return what a user types.
@@ -14,7 +15,11 @@ def _as_argument(name: str, value: Any) -> str:
 
 
 # It belongs to the process, as a command does, so that every thread words alike.
-_wordings: list[Wording] = [_as_argument]
+_wordings: list[Wording] = []
+
+
+def _wording() -> Wording:
+    return (_wordings[-1:] or [_as_argument])[0]
 
 
 def option(name: str, value: Any = None) -> str:
@@ -23,7 +28,7 @@ def option(name: str, value: Any = None) -> str:
     >>> option("types", {"legs": "category"}), option("min_size")
     ("types={'legs': 'category'}", 'min_size')
     """
-    return _wordings[-1](name, value)
+    return _wording()(name, value)
 
 
 @contextmanager
@@ -33,4 +38,14 @@ def worded_by(wording: Wording) -> Iterator[None]:
     try:
         yield
     finally:
-        _wordings.pop()
+        _wordings.remove(wording)
+
+
+def worded_as_here(task: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a task that words its messages as this process now does, in whichever process it runs."""
+    return partial(_run_worded, _wording(), task)
+
+
+def _run_worded(wording: Wording, task: Callable[..., Any], *arguments: Any) -> Any:
+    with worded_by(wording):
+        return task(*arguments)

@@ -62,11 +62,8 @@ class Comparison:
     def __str__(self) -> str:
         return self.to_markdown()
 
-    def _can_rank(self) -> bool:
-        return min(len(self.datasets), len(self.methods)) > 1
-
     def _rank_tests(self) -> list[str]:
-        if not self._can_rank():
+        if not can_rank(self):
             return ["The rank tests need two or more sets, and two or more methods."]
         rows, verdicts = [], []
         for key in RANKED:
@@ -87,6 +84,10 @@ class Comparison:
             f"{pairs.critical_difference:.2f}:",
             "\n".join(verdicts),
         ]
+
+
+def can_rank(comparison: Comparison) -> bool:
+    return min(len(comparison.datasets), len(comparison.methods)) > 1
 
 
 def write_runs(comparison: Comparison, path: Path) -> None:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 
+from formicary._core.options import worded_as_here
 from formicary._core.progress import track
 from formicary._core.threads import thread_count
 
@@ -27,7 +28,7 @@ class Runner:
         >>> Runner(n_jobs=1).map(abs, [-2, 1], "Measuring")
         [2, 1]
         """
-        jobs = [delayed(function)(item) for item in items]
+        jobs = [delayed(worded_as_here(function))(item) for item in items]
         processes = max(1, min(thread_count(self.n_jobs), len(jobs)))
         with parallel_config("loky", inner_max_num_threads=1):
             results = Parallel(processes, return_as="generator", max_nbytes=None)(jobs)

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import minmax_scale
 
 from formicary import datasets
 from formicary._core.files import written_together
+from formicary._core.labels import adjusted_rand_index
 from formicary._experiments.running import Runner
 from formicary._experiments.svc_report import PRINTED_SECONDS, Run, save_figure, write_up
 from formicary._experiments.svc_trials import REDUCERS, Outcome, scores, timed_fit, with_noise
@@ -63,7 +63,7 @@ def _run(cases: list[_Case], runner: Runner, description: str) -> list[Run]:
     for name, noise, seed, (_, classes) in cases:
         found = {method: next(outcomes) for method in REDUCERS}
         for method, (labels, kept, seconds) in found.items():
-            agreement = adjusted_rand_score(found["None"].labels[classes >= 0], labels[classes >= 0])
+            agreement = adjusted_rand_index(found["None"].labels[classes >= 0], labels[classes >= 0])
             measures = (*scores(classes, labels), int(labels.max()) + 1, agreement)
             runs.append(Run(name, method, noise, seed, len(classes), kept, seconds, *measures))
     return runs

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 from formicary._colony import AntClustering
+from formicary._core.labels import adjusted_rand_index
 from formicary._experiments.uci import LabeledSet
 from formicary._svc import (
     AntColonyReducer,
@@ -91,4 +91,4 @@ def scores(classes: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     """ARI, and accuracy under the best one-to-one match, both on the rows that have a class."""
     known = classes >= 0
     classes, labels = classes[known], labels[known]
-    return float(adjusted_rand_score(classes, labels)), 1 - error_rate(classes, labels)
+    return adjusted_rand_index(classes, labels), 1 - error_rate(classes, labels)

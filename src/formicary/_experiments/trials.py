@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import adjusted_rand_score
 
 from formicary._core.errors import InputError
+from formicary._core.labels import adjusted_rand_index
 from formicary._experiments.running import Runner
 from formicary._experiments.uci import LabeledSet
 from formicary.metrics import dunn_index, error_rate, f_measure
@@ -83,7 +83,7 @@ def _score(trial: _Trial) -> dict[str, float] | str:
     known = y[y >= 0], labels[y >= 0]
     return {
         "F": f_measure(*known),
-        "ARI": adjusted_rand_score(*known),
+        "ARI": adjusted_rand_index(*known),
         "DI": dunn_index(X, labels, kind="centroid"),
         "ER": 100 * error_rate(*known),
         "T": seconds,

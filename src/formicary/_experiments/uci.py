@@ -44,7 +44,7 @@ def load_uci(names: Iterable[str], data: Path | None = None) -> tuple[dict[str, 
     """Return the sets that could be loaded, and for each of the others why it was left out.
 
     Iris and Wine ship with scikit-learn. The others are read from the folder `data` if one is given,
-    and nothing is downloaded then; otherwise they come from OpenML. A gap takes its column's median.
+    and nothing is downloaded then; otherwise they come from OpenML. A missing cell takes its column's median.
 
     >>> sets, left_out = load_uci(["Iris"])
     >>> sets["Iris"].X.shape, left_out

@@ -30,7 +30,7 @@ GAPS = frozenset(
         *("#nv", "#wert!", "#zahl!", "#bezug!"),
     }
 )
-# Among numbers or dates these are gaps too. Among words they are answers like any other.
+# Among numbers or dates these are missing too. Among words they are answers like any other.
 GAPS_AMONG_VALUES = GAPS | {
     *("none", "nil", "unknown", "undefined", "nd", "n.d.", "n/d", "not available", "no data"),
     # Statistics offices write these, with a letter for the reason.
@@ -65,7 +65,7 @@ _LAST_TICK = {"ms": _LAST_DAY * 86_400_000, "us": _LAST_DAY * 86_400_000_000, "n
 class Readings(NamedTuple):
     """A column read in each style: each decimal mark, or each order of day and month.
 
-    NaN is a gap, or a `present` cell that the style cannot read. `shown` is the style that the cells
+    NaN is a missing cell, or a `present` cell that the style cannot read. `shown` is the style that the cells
     themselves prove. Failing that, `doubtful` is a cell whose value depends on it, such as 3.750.
     `flagged` holds the positions of the numbers that were read without a flag or a footnote mark.
     `limits` holds those of the cells like <0.5. `ordered` has the values sorted, if that was done ahead of
@@ -94,7 +94,7 @@ class Readings(NamedTuple):
         return ~np.isnan(self.values)
 
     def without(self, codes: Sequence[float]) -> "Readings":
-        """Return them with these numbers as gaps."""
+        """Return them with these numbers as missing."""
         if not len(codes):
             return self
         is_code = np.any([np.isin(values, codes) for values in self.by_style.values()], axis=0)
@@ -102,8 +102,8 @@ class Readings(NamedTuple):
         return self._replace(by_style=by_style, present=self.present & ~is_code, ordered=None)
 
 
-def tidied(cells: pl.Series, gaps: frozenset[str], missing: Sequence[str] = ()) -> pl.Series:
-    """Return text with one spelling of each character and of each run of spaces. Gaps become null.
+def tidied(cells: pl.Series, spellings: frozenset[str], missing: Sequence[str] = ()) -> pl.Series:
+    """Return text with one spelling of each character and of each run of spaces. Missing cells become null.
 
     >>> tidied(pl.Series([" a  b", "N/A", "x"]), GAPS, ["X"]).to_list()
     ['a b', None, None]
@@ -112,8 +112,8 @@ def tidied(cells: pl.Series, gaps: frozenset[str], missing: Sequence[str] = ()) 
         cells = cells.str.normalize("NFKC").str.replace_all(r"\x1b\[[0-9;]*m|[\x00\u200b\ufeff]", "")
         cells = cells.str.replace_all(r"\s+", " ")
     cells = cells.str.strip_chars()
-    is_gap = cells.str.to_lowercase().is_in([*gaps, *(text.strip().lower() for text in missing)])
-    return cells.set(is_gap.fill_null(False), None)
+    is_missing = cells.str.to_lowercase().is_in([*spellings, *(text.strip().lower() for text in missing)])
+    return cells.set(is_missing.fill_null(False), None)
 
 
 def level_keys(cells: pl.Series) -> pl.Series:

@@ -11,6 +11,7 @@ import chardet
 import numpy as np
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files import limits
 from formicary._files.table import quoted
 
@@ -31,7 +32,9 @@ class Text:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, stream: IO[bytes], name: str, encoding: str | None, whole: bool) -> Self:
+    def of(
+        cls, stream: IO[bytes], name: str, encoding: str | None, whole: bool, likely: str | None = None
+    ) -> Self:
         """Measure the file. ASCII and figures show no encoding, so the sample is another block's words."""
         sample, n_lines = b"", 0
         while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
@@ -44,6 +47,8 @@ class Text:
             encoding
             or chardet.detect(sample, include_encodings=_CANDIDATES, max_bytes=2 * BLOCK_BYTES)["encoding"]
         )
+        if likely and not encoding and not str(found).lower().startswith(("utf", "ascii")):
+            found = likely
         if found is None:
             raise _undecodable(name, "any of the usual encodings")
         notes = () if encoding or found.lower().startswith("utf") else (_guessed(name, found, sample),)
@@ -80,7 +85,9 @@ class Text:
         try:
             reader = io.TextIOWrapper(self.stream, self.encoding)
         except (LookupError, ValueError) as error:
-            raise InputError(f"--encoding: there is no text encoding named {self.encoding!r}.") from error
+            raise InputError(
+                f"{option('encoding')}: there is no text encoding named {self.encoding!r}."
+            ) from error
         try:
             yield reader
         except UnicodeError as error:
@@ -106,12 +113,13 @@ def _guessed(name: str, encoding: str, sample: bytes) -> str:
     """No guess is always right, so show the user a word by which to judge it."""
     word = re.search(r"\w{0,20}[^\0-\x7f]+\w*", sample.decode(encoding, "replace"))
     shown = f", in which it has {quoted(word[0])}" if word else ""
-    advice = "If that is wrong, give another --encoding, such as cp1251."
+    advice = f"If that is wrong, give another {option('encoding')}, such as cp1251."
     return f"{name} was read in the encoding {encoding}{shown}. {advice}"
 
 
 def _undecodable(name: str, encoding: str) -> InputError:
     return InputError(
-        f"{name} is not text in {encoding}. If it is a text table, name its encoding with --encoding, such "
+        f"{name} is not text in {encoding}. If it is a text table, name its encoding with "
+        f"{option('encoding')}, such "
         "as cp1250, shift_jis or utf-16-le. If it is packed, unpack it."
     )

@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files import limits
 from formicary._files.decoding import Text, occurrences
 from formicary._files.layout import HEAD_ROWS, Layout, find_layout, looks_like_value
@@ -207,13 +208,13 @@ def _evened(rows: list[list[str]], width: int, first: int, name: str) -> tuple[p
         if any(cell.strip() for cell in row[width:]):
             raise InputError(
                 f"Row {number} of {name} has {len(row)} cells, but the table has {counted(width, 'column')}. "
-                "Put quotation marks round cells that hold the separator, or give --separator or "
-                "--header-row."
+                f"Put quotation marks round cells that hold the separator, or give {option('separator')} or "
+                f"{option('header_row')}."
             )
         is_data = len(row) > 1 or any(map(looks_like_value, row))
         if not notes and len(row) < width and is_data and any(cell.strip() for cell in row):
             notes.append(
-                f"Row {number} has only {len(row)} of {width} cells. The cells that rows lack are gaps."
+                f"Row {number} has only {len(row)} of {width} cells. The cells that rows lack are missing."
             )
         row[:] = (row + [""] * width)[:width]
     cells = pl.DataFrame(list(zip(*rows, strict=True)) or None, schema=_schema(width), orient="col")

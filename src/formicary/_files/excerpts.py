@@ -4,7 +4,7 @@ So one reader serves both, and a table has the same types and values wherever it
 """
 
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -21,15 +21,15 @@ _MAGIC, _USUAL_FOOTER = b"PAR1", 2**16
 
 
 @contextmanager
-def excerpt(place: Place, rows: range = range(0), columns: Collection[str] = ()) -> Iterator[Path]:
-    """Yield a path from which `scan_parquet` can read the schema, these rows, and these columns whole."""
+def excerpt(place: Place, rows: range = range(0)) -> Iterator[Path]:
+    """Yield a path from which `scan_parquet` can read the schema and these rows."""
     if not isinstance(place, Address):
         yield place
         return
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "excerpt")).open("wb") as file:
             _fetch_footer(place, file)
-            if (spans := _spans(path, rows, columns)) is None:
+            if (spans := _spans(path, rows)) is None:
                 file.seek(0)
                 place.download(file)
             else:
@@ -54,7 +54,7 @@ def _fetch_footer(address: Address, file: IO[bytes]) -> None:
     file.flush()
 
 
-def _spans(path: Path, rows: range, columns: Collection[str]) -> list[tuple[int, int]] | None:
+def _spans(path: Path, rows: range) -> list[tuple[int, int]] | None:
     """Return where the wanted bytes start and stop. None means all: such types are read from the start."""
     try:
         with pq.ParquetFile(path) as file:
@@ -63,7 +63,7 @@ def _spans(path: Path, rows: range, columns: Collection[str]) -> list[tuple[int,
         return None
     if any(held_type(field.type) != field.type for field in schema):
         return None
-    whole = {*columns, *(field.name for field in schema if is_ordered_text(field.type))}
+    whole = {field.name for field in schema if is_ordered_text(field.type)}
     leaves = [leaf for leaf in range(footer.num_columns) if footer.schema.column(leaf).path in whole]
     spans, first = [], 0
     for group in map(footer.row_group, range(footer.num_row_groups)):

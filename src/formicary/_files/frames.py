@@ -21,7 +21,7 @@ from formicary._files.cells import GAPS_AMONG_VALUES
 from formicary._files.table import Table, distinct_names, quoted
 
 _SEQUENCES = (list, tuple, np.ndarray, set, frozenset)
-_GAP_TYPES = ("NAType", "NaTType", "MaskedConstant")
+_MISSING_TYPES = ("NAType", "NaTType", "MaskedConstant")
 _DECIMAL_DIGITS = 38
 # The narrowest embeddings in common use have so many numbers.
 _WIDE = 50
@@ -161,13 +161,13 @@ def _given_column(cells: Any) -> Any:
     kinds = set(map(type, cells))
     if not {Decimal, dict, *_SEQUENCES}.isdisjoint(kinds) or (int in kinds and _has_long_integers(cells)):
         return _from_objects(list(cells))
-    return _with_plain_gaps(cells) if len(kinds) > 1 else cells
+    return _missing_as_none(cells) if len(kinds) > 1 else cells
 
 
-def _with_plain_gaps(cells: Iterable[Any]) -> list[Any]:
+def _missing_as_none(cells: Iterable[Any]) -> list[Any]:
     """Beside a NaN, long integers would become floats, and beside pandas' NA mere objects."""
     return [
-        None if type(c).__name__ in _GAP_TYPES or (isinstance(c, float | Decimal) and c != c) else c
+        None if type(c).__name__ in _MISSING_TYPES or (isinstance(c, float | Decimal) and c != c) else c
         for c in cells
     ]
 
@@ -240,7 +240,7 @@ def _from_objects(cells: list[Any]) -> pl.Series:
     if all(cell is None or isinstance(cell, float) for cell in cells):
         return pl.Series(cells, dtype=pl.Float64)
     if not {Decimal, dict, *_SEQUENCES}.isdisjoint(map(type, cells)) or _has_long_integers(cells):
-        cells = _with_plain_gaps(cells)
+        cells = _missing_as_none(cells)
         if any(isinstance(cell, np.ndarray) for cell in cells):  # As text, a long array would be cut short.
             cells = [
                 None if isinstance(c, str) and c.strip().lower() in GAPS_AMONG_VALUES else c for c in cells
@@ -332,15 +332,15 @@ def _from_pandas(column: Any) -> pl.Series:
     inferred = column.infer_objects()
     if not (column.dtype == object and inferred.dtype.kind == "f" and _has_long_integers(column)):
         column = inferred
-    kind, gaps = column.dtype.kind, np.flatnonzero(np.asarray(column.isna()))
+    kind, missing = column.dtype.kind, np.flatnonzero(np.asarray(column.isna()))
     if column.dtype.name == "category":
         return _from_categorical(column.array)
     if kind in "biuf":
         dtype = {"b": np.bool_, "i": np.int64, "u": np.uint64, "f": np.float64}[kind]
-        return _from_numpy(column.to_numpy(dtype, na_value=dtype(0), copy=True)).scatter(gaps, None)
+        return _from_numpy(column.to_numpy(dtype, na_value=dtype(0), copy=True)).scatter(missing, None)
     if kind in "mM":
         exact = f"{kind}8[{'ns' if '[ns' in str(column.dtype) else 'us'}]"
         return _from_numpy(column.to_numpy(exact, na_value=np.array("NaT", exact)[()]))
     values = column.to_numpy(object, copy=True)
-    values[gaps] = None
+    values[missing] = None
     return _from_numpy(values)

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files import limits
 from formicary._files.decoding import Text
 from formicary._files.frames import frame_table
@@ -27,10 +28,12 @@ def is_json(start: str) -> bool:
     return re.match(_SPACE.pattern + r'(\{\s*"|\[\s*([\[{"]|\]\s*$))', start) is not None
 
 
-def read_json_document(text: Text, wanted: str | None) -> Table:
+def read_json_document(text: Text, wanted: str | None, likely: str | None = None) -> Table:
     """Read the table that lies under the `wanted` keys, or else the one that the document plainly holds."""
     document = _parsed(text)
     tables = dict(_tables(document, ""))
+    if wanted is None and likely and matching_names([likely], list(tables)):
+        wanted = likely
     path, notes = _chosen(tables, wanted, text.name) if tables or wanted is not None else ("", ())
     table = _table(tables.get(path, document if isinstance(document, list) else [document]), text.name)
     return replace(table, notes=notes + table.notes)
@@ -114,7 +117,7 @@ def _chosen(tables: dict[str, Any], wanted: str | None, name: str) -> tuple[str,
         if found := matching_names([str(wanted)], paths):
             return found[str(wanted)], ()
         held = f"Its lists are under {some(paths)}" if any(paths) else "It is one table"
-        raise InputError(f"--sheet: {name} has no list of records under {quoted(wanted)}. {held}.")
+        raise InputError(f"{option('sheet')}: {name} has no list of records under {quoted(wanted)}. {held}.")
     longest, *others = sorted(paths, key=lambda path: -_n_rows(tables[path]))
     if not others:
         return longest, ()
@@ -123,10 +126,11 @@ def _chosen(tables: dict[str, Any], wanted: str | None, name: str) -> tuple[str,
             f"{quoted(p)} ({counted(_n_rows(tables[p]), 'row')})" for p in [longest, *others[:9]]
         )
         raise InputError(
-            f"Several lists in the JSON of {name} could be the table: {listed}. Name one with --sheet."
+            f"Several lists in the JSON of {name} could be the table: {listed}. "
+            f"Name one with {option('sheet')}."
         )
     return longest, (
-        f"The list {quoted(longest)} was read. To read {some(others, 5)} instead, give --sheet.",
+        f"The list {quoted(longest)} was read. To read {some(others, 5)} instead, give {option('sheet')}.",
     )
 
 
@@ -194,7 +198,7 @@ def _from_list(rows: list[Any], header: list[Any] | None, name: str) -> Table:
     limits.check_columns(len(keys), name)
     limits.check_cells(len(keys) * len(records), name)
     columns = {key: [record.get(key) for record in records] for key in keys}
-    # A null in place of an object is a gap in each of its members.
+    # A null in place of an object is missing in each of its members.
     parents = {key.rpartition(".")[0] for key in keys}
     kept = {
         key: cells for key, cells in columns.items() if key not in parents or cells.count(None) < len(cells)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.cells import GAPS_AMONG_VALUES
 from formicary._files.declared import Declared, declared_headings
 from formicary._files.headings import completes, groups, joined_names
@@ -57,7 +58,7 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
     if not filled:
         raise InputError(f"{name} is empty.")
     if header_row is not None and header_row > len(head):
-        raise InputError(f"--header-row is {header_row}, but {name} has no such row.")
+        raise InputError(f"{option('header_row')} is {header_row}, but {name} has no such row.")
     if (found := declared_headings(head)) and header_row in (None, found[0] + 1):
         top, start, declared = found
         return Layout(head[top], start, len(head[top]), tuple(_skipped_titles(head, top)), declared)
@@ -80,19 +81,20 @@ def find_layout(head: Sequence[Row], header_row: int | None, name: str) -> Layou
         if header_row is None:
             notes.append(
                 f"Row {position + 1} looks like data, so the columns are named column_1, column_2 and so on. "
-                f"If it is the header, give --header-row {position + 1}."
+                f"If it is the header, give {option('header_row', position + 1)}."
             )
         return Layout(None, position, max(map(len, body)), tuple(notes))
     if start - top > 1:
         notes.append(
-            f"The headings in rows {top + 1} to {start} were joined. To use one row alone, give --header-row."
+            f"The headings in rows {top + 1} to {start} were joined. "
+            f"To use one row alone, give {option('header_row')}."
         )
     elif header_row is None and 2 * sum(map(looks_like_value, _cells_in(head[position], numeric))) > len(
         numeric
     ):
         notes.append(
             f"Row {position + 1} was taken as the header, though it holds numbers. "
-            "If there is no header, give --header-row 0."
+            f"If there is no header, give {option('header_row', 0)}."
         )
     labels: Row = ()
     while start < len(head) - 1 and _is_second_header(head[start], head[start + 1 :], numeric):
@@ -124,7 +126,7 @@ def _is_span(cell: str) -> bool:
     return re.search(r"\d ?[-\u2013/] ?[$€£]?\d|\d:\d\d|\d\+$", cell) is not None
 
 
-def is_gap(cell: str) -> bool:
+def is_missing(cell: str) -> bool:
     return cell.lower() in GAPS_AMONG_VALUES
 
 
@@ -150,7 +152,7 @@ def _goes_on(head: Sequence[Row], top: int, end: int, numeric: list[int]) -> boo
         return False
     row, below = head[end], [other for other in head[end + 1 :] if any(other)]
     cells = [cell for cell in _at(row, numeric) if cell]
-    if any(map(is_gap, cells)):
+    if any(map(is_missing, cells)):
         return False
     if dated := [column for column in numeric if column < len(row) and looks_like_value(row[column])]:
         years = [all(map(_YEAR.fullmatch, _at(each, dated))) for each in (row, *below[:5])]
@@ -168,14 +170,14 @@ def _at(row: Row, columns: Sequence[int]) -> list[str]:
 def _numeric_columns(body: Sequence[Row]) -> list[int]:
     columns = []
     for column in range(min(max(map(len, body)), _INSPECTED_COLUMNS)):
-        cells = [row[column] for row in body if column < len(row) and not is_gap(row[column])]
+        cells = [row[column] for row in body if column < len(row) and not is_missing(row[column])]
         if 2 * sum(map(looks_like_value, cells)) > len(cells):
             columns.append(column)
     return columns
 
 
 def _cells_in(row: Row, columns: Sequence[int]) -> list[str]:
-    return [cell for cell in _at(row, columns) if not is_gap(cell)]
+    return [cell for cell in _at(row, columns) if not is_missing(cell)]
 
 
 def _find_header(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) -> tuple[int, bool]:
@@ -232,8 +234,8 @@ def _is_remark(row: Row, body: Sequence[Row]) -> bool:
 
 
 def _is_sparse_data(row: Row, numeric: list[int], full_length: int) -> bool:
-    """Whether a row with many gaps belongs to a table that has no header."""
-    has_text = any(not is_gap(cell) and not looks_like_value(cell) for cell in row)
+    """Whether a row with many missing cells belongs to a table that has no header."""
+    has_text = any(not is_missing(cell) and not looks_like_value(cell) for cell in row)
     return len(row) >= full_length and any(row) and (not has_text or all(row))
 
 
@@ -269,7 +271,9 @@ def _recurs_below(row: Row, below: Sequence[Row]) -> bool:
 def _stands_apart(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row has a text of its own in each of several columns whose few answers recur."""
     pairs = zip(row, _cells_below(row, below), strict=False)
-    is_own = [not is_gap(cell) and cell not in cells for cell, cells in pairs if 5 * len(cells) <= len(below)]
+    is_own = [
+        not is_missing(cell) and cell not in cells for cell, cells in pairs if 5 * len(cells) <= len(below)
+    ]
     return len(is_own) > 2 and all(is_own) and row not in below
 
 

@@ -9,6 +9,7 @@ from statistics import median
 import numpy as np
 import polars as pl
 
+from formicary._core.options import option
 from formicary._files import limits
 from formicary._files.decoding import Text
 from formicary._files.layout import looks_like_value
@@ -93,7 +94,8 @@ def lacks_name(lines: Sequence[str], name: str) -> bool:
 
 def line_batches(text: Text, is_asked: bool) -> Iterator[Table]:
     """Yield each line as a cell. It keeps its quotation marks, unless they enclose it as in CSV."""
-    note = "Each line was read as one cell of column_1. If the first is a header, give --header-row 1."
+    advice = f"If the first is a header, give {option('header_row', 1)}."
+    note = f"Each line was read as one cell of column_1. {advice}"
     notes: tuple[str, ...] = () if is_asked else (note,)
     first, skipped = 1, False
     for block in text.blocks():

@@ -110,14 +110,14 @@ def _columns_of_json(cells: pl.DataFrame) -> list[str]:
             filled = column.alias("").drop_nulls() if column.has_nulls() else column
             sample = filled.head(_SAMPLE_CELLS).to_list()
             objects = [cell for cell in sample if cell.lstrip().startswith("{")]
-            n_worded = sum(len(cell) > 4 for cell in sample)  # Shorter ones spell a gap, or are {}.
+            n_worded = sum(len(cell) > 4 for cell in sample)  # Shorter ones spell a missing cell, or are {}.
             if objects and 2 * pl.Series(objects).str.contains(_OBJECT).sum() > n_worded:
                 found.append(column.name)
     return found
 
 
 def _records(table: Table, name: str) -> list[dict[str, Any] | None]:
-    """Return each cell's members, or None if it is neither an object nor a gap."""
+    """Return each cell's members, or None if it is neither an object nor a missing cell."""
     cells = table.column(name).fill_null("").str.replace_all(r"[\xa0\x00]", " ").str.strip_chars()
     if (deep := first_too_deep(cells)) is not None:
         raise limits.too_deep(f"Row {table.rows[deep]} of the column {quoted(name)}")
@@ -159,7 +159,9 @@ def _unpacked(table: Table, keys: Mapping[str, list[str]]) -> Table:
                 numbers.add(tidy)
         if None in records:
             row = table.rows[records.index(None)]
-            notes.append(f"Row {row} of the column {quoted(name)} is not whole JSON. Its members are gaps.")
+            notes.append(
+                f"Row {row} of the column {quoted(name)} is not whole JSON. Its members are missing."
+            )
     return _with(replace(table, stored_numbers=table.stored_numbers | numbers, notes=tuple(notes)), members)
 
 

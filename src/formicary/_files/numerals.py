@@ -90,7 +90,7 @@ def read_ahead(table: Table, missing: Sequence[str], sort: bool = False) -> Tabl
 
 
 def read_plain_columns(cells: pl.DataFrame, missing: Sequence[str] = ()) -> dict[str, Readings]:
-    """Read at one go the text columns that hold only gaps and numbers in no doubt, as `read_numerals` would.
+    """Read at one go the text columns whose every value is a plain number, as `read_numerals` would.
 
     Each call to polars has a fixed cost, which would be most of the work in a table of many columns.
     """

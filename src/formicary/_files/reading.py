@@ -16,6 +16,7 @@ from typing import IO, Any
 from formicary._core.buckets import Address
 from formicary._core.errors import InputError
 from formicary._core.forks import check_not_forked
+from formicary._core.options import option
 from formicary._core.places import as_given, is_place, name_of, place_of
 from formicary._core.progress import stage
 from formicary._files import limits
@@ -70,14 +71,14 @@ def read_batches(source: Any, options: ReadOptions, whole: bool = False) -> Iter
     else:
         name = "standard input" if str(source) == "-" else name_of(source)
         try:
-            with _as_file(source, name) as path:
+            with local_copy(source, name) as path:
                 yield from with_members(partial(_file_batches, path, options, name, whole), whole)
         except OSError as error:
             raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
 
 
 @contextmanager
-def _as_file(source: Any, name: str) -> Iterator[Path]:
+def local_copy(source: Any, name: str) -> Iterator[Path]:
     """A pipe or an object is copied to a temporary file, since most formats cannot be read in one pass."""
     path, piped = place_of(source), str(source) == "-"
     if not piped and path.is_dir():
@@ -124,7 +125,7 @@ def _file_batches(path: Path, options: ReadOptions, name: str, whole: bool) -> I
             if whole:
                 limits.check_text_bytes(size, name)
             with stage("Reading", size) as advance:
-                text = Text.of(stream, name, options.encoding, whole)
+                text = Text.of(stream, name, options.encoding, whole, options.likely_encoding)
                 for place, batch in enumerate(_text_batches(text, options)):
                     yield (
                         replace(batch, notes=text.notes + batch.notes) if text.notes and not place else batch
@@ -177,7 +178,7 @@ def _binary_batches(kind: str, path: Path, options: ReadOptions, name: str, whol
 def _text_batches(text: Text, options: ReadOptions) -> Iterator[Table]:
     start = text.start()
     if is_json(start) and not is_json_lines(start, text.name):
-        return iter([read_json_document(text, options.sheet)])
+        return iter([read_json_document(text, options.sheet, options.likely_sheet)])
     _refuse_sheet(options, text.name)
     if is_json_lines(start, text.name):
         return json_batches(text)
@@ -194,4 +195,4 @@ def _text_batches(text: Text, options: ReadOptions) -> Iterator[Table]:
 
 def _refuse_sheet(options: ReadOptions, name: str) -> None:
     if options.sheet is not None:
-        raise InputError(f"--sheet is for workbooks and JSON documents, and {name} is not one.")
+        raise InputError(f"{option('sheet')} is for workbooks and JSON documents, and {name} is not one.")

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from formicary._core.errors import InputError
-from formicary._files.layout import Layout, Row, is_gap, looks_like_value
+from formicary._files.layout import Layout, Row, is_missing, looks_like_value
 from formicary._files.numerals import read_numerals
 from formicary._files.subtotals import Subtotals, above_their_blocks, block_headings
 from formicary._files.table import Table, counted, distinct_names, quoted
@@ -167,7 +167,7 @@ def _without_footer(batch: Table) -> Table:
         cells = [(cell or "").strip() for cell in batch.cells.row(end - 1)]
         position, label = next(((p, cell) for p, cell in enumerate(cells) if cell), (0, ""))
         column = batch.cells.to_series(position).alias("")
-        alone = sum(map(bool, cells)) == 1 and not looks_like_value(label) and not is_gap(label)
+        alone = sum(map(bool, cells)) == 1 and not looks_like_value(label) and not is_missing(label)
         is_note = alone and (_FOOTNOTE.match(label) or (end > detached and len(cells) > 1))
         is_total = _TOTAL.fullmatch(label) and (column == column[end - 1]).sum() == 1
         if not (is_note or is_total or _sums_the_rest(batch.cells.head(end), cells)):

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.layout import HEAD_ROWS, looks_like_value
 from formicary._files.lone_column import are_sentences, are_tags, is_among, lacks_name
 
@@ -34,7 +35,7 @@ def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> A
 def named_separator(given: str) -> str:
     separator = _NAMES.get(given.lower(), given)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-        raise InputError(f"--separator is one character, 'tab' or 'space', not {given!r}.")
+        raise InputError(f"{option('separator')} is one character, 'tab' or 'space', not {given!r}.")
     return separator
 
 

@@ -38,7 +38,7 @@ _FEW_ROWS = 30
 
 
 def read_statistics_file(kind: str, path: Path, encoding: str | None, name: str) -> Table:
-    """Codes that the file declares missing are gaps, and labelled codes are their labels."""
+    """The file's codes for a missing cell become null, and labelled codes their labels."""
     try:
         import pyreadstat
     except ImportError as error:
@@ -67,11 +67,11 @@ def read_statistics_file(kind: str, path: Path, encoding: str | None, name: str)
     names, cells, unanswered = dict(zip(columns, table.schema, strict=True)), [], dict[str, None]()
     for given, column in zip(columns, table.cells, strict=True):
         measure = about.variable_measure.get(given, "unknown")
-        labelled, gaps = _labelled(column, value_labels.get(given, {}), measure)
+        labelled, refusals = _labelled(column, value_labels.get(given, {}), measure)
         cells.append(labelled)
-        unanswered |= dict.fromkeys(gaps)
+        unanswered |= dict.fromkeys(refusals)
     labels = {names[column]: label for column, label in about.column_names_to_labels.items() if label}
-    note = f"Among numbers and ranks, the codes labelled {some(list(unanswered), 5)} count as gaps."
+    note = f"Among numbers and ranks, the codes labelled {some(list(unanswered), 5)} count as missing."
     return replace(table, cells=pl.DataFrame(cells), labels=labels, notes=(note,) if unanswered else ())
 
 
@@ -82,7 +82,7 @@ def _catalog_beside(path: Path) -> Path | None:
 
 
 def _labelled(column: pl.Series, labels: Mapping[Any, str], measure: str) -> tuple[pl.Series, list[str]]:
-    """Return a column as numbers, as categories or as ranks, and the labels that were taken for gaps."""
+    """Return a column as numbers, as categories or as ranks, and the labels that were taken for missing."""
     if column.dtype == pl.String:
         column = column.replace("", None)
         texts = {code: label for code, label in labels.items() if isinstance(code, str) and label}
@@ -94,9 +94,9 @@ def _labelled(column: pl.Series, labels: Mapping[Any, str], measure: str) -> tup
         column = column.cast(pl.Int64)
     labels = {code: label for code, label in labels.items() if not isinstance(code, str) and label}
     codes = column.drop_nulls().unique().to_list()
-    gaps = [code for code, label in labels.items() if _NO_ANSWER.match(label)]
-    answers = {code: label for code, label in labels.items() if code not in gaps}
-    answered = column.replace([code for code in codes if code in gaps], None)
+    refusals = [code for code, label in labels.items() if _NO_ANSWER.match(label)]
+    answers = {code: label for code, label in labels.items() if code not in refusals}
+    answered = column.replace([code for code in codes if code in refusals], None)
     are_words = _are_words(answered.drop_nulls(), answers)
     is_nominal = measure == "nominal" and column.dtype.is_integer() and len(codes) < _FEW_CODES
     if is_nominal or (are_words and measure in ("nominal", "unknown")):
@@ -104,7 +104,7 @@ def _labelled(column: pl.Series, labels: Mapping[Any, str], measure: str) -> tup
     if are_words:
         words, order = _as_words(answered, answers)
         answered = words.cast(pl.Enum(order))
-    return answered, [labels[code] for code in gaps if code in codes]
+    return answered, [labels[code] for code in refusals if code in codes]
 
 
 def _are_words(values: pl.Series, labels: Mapping[Any, str]) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.cells import Readings
 
 STYLES = {"number": ("point", "comma"), "date": ("day-first", "month-first")}
@@ -28,20 +29,23 @@ class ReadOptions:
     decimal: str | None = None
     dates: str | None = None
     missing: Sequence[str] = ()
+    # Those of an earlier file. They yield to a file in Unicode, and to one that has no such sheet.
+    likely_encoding: str | None = None
+    likely_sheet: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, *STYLES["number"]):
-            raise InputError(f"--decimal is 'point' or 'comma', not {self.decimal!r}.")
+            raise InputError(f"{option('decimal')} is 'point' or 'comma', not {self.decimal!r}.")
         if self.dates not in (None, *STYLES["date"]):
-            raise InputError(f"--dates is 'day-first' or 'month-first', not {self.dates!r}.")
+            raise InputError(f"{option('dates')} is 'day-first' or 'month-first', not {self.dates!r}.")
         if self.header_row is not None and self.header_row < 0:
-            raise InputError("--header-row counts from 1, and 0 means that there is no header.")
+            raise InputError(f"{option('header_row')} counts from 1, and 0 means that there is no header.")
         object.__setattr__(self, "missing", tuple(map(str, listed(self.missing))))
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
         """Take the options from the arguments of a public function."""
-        names = [each.name for each in fields(cls)]
+        names = [each.name for each in fields(cls) if not each.name.startswith("likely_")]
         for unknown in keywords.keys() - names:
             raise TypeError(f"There is no argument named {unknown!r}. Those for reading are {some(names)}.")
         return cls(**keywords)
@@ -59,7 +63,7 @@ class Table:
 
     By column, `labels` has what the file calls it in full, such as a question's wording, and `describing` why
     the file does not offer it for clustering. `unpacked` names the columns of records whose members have
-    columns of their own.
+    columns of their own. `origins` has, for a table in several files, the position of each one's first row.
     """
 
     name: str
@@ -73,6 +77,7 @@ class Table:
     labels: Mapping[str, str] = field(default_factory=dict)
     describing: Mapping[str, str] = field(default_factory=dict)
     unpacked: frozenset[str] = frozenset()
+    origins: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def schema(self) -> pl.Schema:
@@ -83,6 +88,13 @@ class Table:
     def numerals(self) -> dict[str, Readings]:
         """The text columns of bare numbers that have been read ahead of need. A copy has none."""
         return {}
+
+    def row(self, position: Any) -> str:
+        """Return the number by which the user would find a row, with its file if the table has several."""
+        row = int(self.rows[position])
+        if (start := max((each for each in self.origins if each < row), default=None)) is None:
+            return str(row)
+        return f"{row} (row {row - start} of {self.origins[start]})"
 
     def having(self, names: Sequence[str]) -> "Table":
         """Return the table with those of these columns that its format may leave out, being all zeros."""
@@ -130,14 +142,16 @@ def matching_names(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str
     return {name: matches[0] for name, matches in found.items() if len(matches) == 1}
 
 
-def find_column(wanted: object, names: Sequence[str], option: str) -> str:
-    """Return the column that the user means, or say which columns there are."""
+def find_column(wanted: object, names: Sequence[str], named_by: str) -> str:
+    """Return the column that the user means in an option, or say which columns there are."""
     wanted = str(wanted)
     if found := matching_names([wanted], names):
         return found[wanted]
     close = difflib.get_close_matches(wanted, names, n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
-    raise InputError(f"{option}: there is no column named {wanted!r}. {hint}The columns are {some(names)}.")
+    raise InputError(
+        f"{option(named_by)}: there is no column named {wanted!r}. {hint}The columns are {some(names)}."
+    )
 
 
 def some(values: Sequence[object], limit: int = 20) -> str:

@@ -18,6 +18,7 @@ from python_calamine import (
 )
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files import limits
 from formicary._files.layout import HEAD_ROWS, find_layout, looks_like_value
 from formicary._files.rows import laid_out
@@ -30,7 +31,7 @@ def read_workbook(path: Path, options: ReadOptions, name: str) -> Table:
         _check_size(path, name)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        title, notes = _chosen_sheet(book, options.sheet, name)
+        title, notes = _chosen_sheet(book, options, name)
         try:
             sheet = book.get_sheet_by_name(title, load_merged_cells=True)
             merged = sheet.merged_cell_ranges or []
@@ -75,15 +76,17 @@ def _check_size(path: Path, name: str) -> None:
             raise InputError(f"{name} unpacks to more than the limit of {limit}. Save it as CSV or Parquet.")
 
 
-def _chosen_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tuple[str, tuple[str, ...]]:
+def _chosen_sheet(book: CalamineWorkbook, options: ReadOptions, name: str) -> tuple[str, tuple[str, ...]]:
     names = book.sheet_names
-    if wanted is not None:
-        wanted = str(wanted)
+    if (wanted := options.likely_sheet if options.sheet is None else str(options.sheet)) is not None:
         if found := matching_names([wanted], names):
             return found[wanted], ()
         if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
             return names[int(wanted) - 1], ()
-        raise InputError(f"--sheet: {name} has no sheet named {wanted!r}. Its sheets are {some(names)}.")
+        if options.sheet is not None:
+            raise InputError(
+                f"{option('sheet')}: {name} has no sheet named {wanted!r}. Its sheets are {some(names)}."
+            )
     if len(names) == 1:
         return names[0], ()
     visible = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
@@ -94,7 +97,7 @@ def _chosen_sheet(book: CalamineWorkbook, wanted: str | None, name: str) -> tupl
     # A cover sheet or a sheet of notes is far smaller than the data.
     chosen = next(sheet for sheet, size in sizes.items() if 5 * size >= max(sizes.values()))
     others = [sheet for sheet in sizes if sheet != chosen]
-    note = f"The sheet {quoted(chosen)} was read. To read {some(others, 5)} instead, give --sheet."
+    note = f"The sheet {quoted(chosen)} was read. To read {some(others, 5)} instead, give {option('sheet')}."
     return chosen, (note,) if others else ()
 
 

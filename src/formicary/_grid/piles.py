@@ -67,7 +67,7 @@ def borders(rows: np.ndarray, ties: Kinship, piles: np.ndarray) -> tuple[np.ndar
     The share of a pile's ties that cross a cut falls as the pile grows longer, even with no gap there.
     Multiplying the two piles' mean share by the distance between their centres, counted in crossing ties,
     takes that out. That count is at least 1, or a pile that lies inside another could never join it.
-    Piles are numbered from 0 without gaps.
+    Piles are numbered from 0 with none left out.
     """
     sizes = np.bincount(piles)
     degrees = np.diff(ties.starts)

@@ -81,12 +81,6 @@ def folder_parts(source: Given) -> Parts:
     return Parts(name, schema, spans, pieces, row_bytes, [file.place for file in files], bounds[:-1], notes)
 
 
-def read_column(file: Place, name: str) -> pl.Series:
-    """Read one column of one Parquet file."""
-    with _opened(file, columns=[name]) as path:
-        return scan_parquet(path).select(name).collect().to_series()
-
-
 def _footer(file: _File) -> _Footer:
     with _opened(file.place) as path:
         scan = file.scan(path)
@@ -120,14 +114,15 @@ def _load(
     name: str, schema: Schema, index: frozenset[str], span: slice, runs: list[tuple[_File, range]]
 ) -> Table:
     frames = (file.read(rows) for file, rows in runs)
-    return replace(
-        piece_table(name, schema, span, [str(f.place) for f, _ in runs], *frames), saved_index=index
-    )
+    table = piece_table(name, schema, span, [str(file.place) for file, _ in runs], *frames)
+    starts = itertools.accumulate((len(rows) for _, rows in runs), initial=span.start)
+    origins = {at - rows.start: str(file.place) for at, (file, rows) in zip(starts, runs, strict=False)}
+    return replace(table, saved_index=index, origins=origins)
 
 
 @contextmanager
-def _opened(file: Place, rows: range = range(0), columns: list[str] | None = None) -> Iterator[Path]:
-    with _finding(file), reading_parquet(str(file)), excerpt(file, rows, columns or ()) as path:
+def _opened(file: Place, rows: range = range(0)) -> Iterator[Path]:
+    with _finding(file), reading_parquet(str(file)), excerpt(file, rows) as path:
         yield path
 
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from formicary._core.buckets import REQUESTS, Address, StorageError
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._core.places import Place
 from formicary._core.threads import in_threads
 from formicary._files.table import counted, some
@@ -22,8 +23,8 @@ _LOGS = {
     "Iceberg": r"metadata/(v\d+|\d+-[-\w]+)(\.gz)?\.metadata\.json(\.gz)?",
     "Hudi": r"\.hoodie",
 }
-# What writers that make the folders' names themselves put for a gap. Among words, these are words.
-_GAPS = ("", "none", "null", "nan", "<na>")
+# What writers that make the folders' names themselves put for missing. Among words, these are words.
+_MISSING = ("", "none", "null", "nan", "<na>")
 
 
 def listed_parts(root: Place, name: str) -> tuple[dict[Place, Keys], tuple[str, ...]]:
@@ -42,7 +43,9 @@ def listed_parts(root: Place, name: str) -> tuple[dict[Place, Keys], tuple[str, 
     if not parts and is_folder:
         raise InputError(f"{name} is a folder with no Parquet parts. Name a file in it, or another folder.")
     if not parts:
-        raise InputError(f"--scheduler is for a folder of Parquet parts, and {name} is not Parquet.")
+        raise InputError(
+            f"{option('scheduler')} is for a folder of Parquet parts, and {name} is not Parquet."
+        )
     _read_numbers(list(parts.values()))
     others = [path for path in paths if path not in parts]
     note = f"Skipped {counted(len(others), 'file')} with no Parquet in {name}: {some(others, 5)}."
@@ -124,10 +127,10 @@ def _keys_in(path: str) -> Keys:
 
 
 def _read_numbers(every_part: list[Keys]) -> None:
-    """A column with only whole numbers and gaps holds numbers."""
+    """A column with only whole numbers and missing cells holds numbers."""
     for key in {key for keys in every_part for key in keys}:
         texts = {str(keys.get(key)) for keys in every_part}
-        values = {text for text in texts if text.lower() not in _GAPS}
+        values = {text for text in texts if text.lower() not in _MISSING}
         if values and all(re.fullmatch(r"0|-?[1-9]\d{0,17}", value) for value in values):
             for keys in every_part:
                 if key in keys:

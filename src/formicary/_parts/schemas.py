@@ -54,7 +54,7 @@ def conformed(cells: pl.DataFrame, schema: Schema, part: str) -> pl.DataFrame:
 
 
 def _holding_both(one: Any, other: Any) -> Any:
-    """Writers choose a type part by part: pandas saves whole numbers as floats where a part has a gap."""
+    """Writers choose a type part by part: pandas saves whole numbers as floats beside a missing cell."""
     if one == other or pl.Null in (one, other):
         return other if one == pl.Null else one
     if one == pl.Enum == other:  # A part may lack some of the levels.

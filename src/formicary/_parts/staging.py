@@ -25,7 +25,7 @@ from formicary._tasks.workers import Workers
 def staging_for(parts: Parts, workers: Workers, out: Place) -> Iterator[Place]:
     """Yield a place on the storage of `out`, which need not exist yet, and remove it afterwards."""
     if parts.files and lies_in(out, place_of(parts.name)) and any(lies_in(file, out) for file in parts.files):
-        raise InputError(f"The results in {out} would lie among the parts. Give another --out.")
+        raise InputError(f"The results in {out} would lie among the parts. Write somewhere else.")
     name = f".labels.{secrets.token_hex(4)}.partial"
     folder: Place = out / name
     if isinstance(out, Path):

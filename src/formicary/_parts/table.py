@@ -1,9 +1,6 @@
 """A table as pieces that can be loaded one at a time, in any process."""
 
-import bisect
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -56,22 +53,9 @@ class Parts:
         """Whether the pieces are the partitions of a Dask collection."""
         return bool(self.pieces[0].inputs)
 
-    @contextmanager
-    def naming_files(self) -> Iterator[None]:
-        """Say in which file the row lies that an error names."""
-        try:
-            yield
-        except InputError as error:
-            error.args = (self.located(str(error)),)
-            raise
-
-    def located(self, message: str) -> str:
-        """Rows are counted through the whole table. Add the file, to a message that names a row."""
-        if not self.files or not (named := re.search(r"\b[Rr]ow (\d+)", message)):
-            return message
-        row = int(named[1])
-        part = bisect.bisect_left(self.starts, row) - 1
-        return f"{message} (Row {row} is row {row - self.starts[part]} of {self.files[part]}.)"
+    @property
+    def origins(self) -> dict[int, str]:
+        return dict(zip(self.starts, map(str, self.files), strict=False))
 
 
 def part_cells(frame: Any) -> pl.DataFrame:

@@ -32,6 +32,14 @@ class Split(NamedTuple):
 Step = dict[int, int] | Split
 
 
+class Handiwork(NamedTuple):
+    """What the user has put into a model, and a new fit would not find again."""
+
+    names: frozenset[tuple[int, str]]
+    merges: frozenset[tuple[int, ...]]
+    splits: int
+
+
 @dataclass(frozen=True)
 class Edits:
     """`steps` apply in order. A row that scores above `threshold` is then an outlier.
@@ -123,6 +131,11 @@ class Edits:
                 if len(set(halves.tolist()).intersection(self.numbers(n_fitted))) > 1:
                     return True
         return False
+
+    def handiwork(self, n_fitted: int, n_tree_splits: int) -> Handiwork:
+        names = frozenset((number, self.names[number]) for number in self.named)
+        n_splits = n_tree_splits + sum(isinstance(step, Split) for step in self.steps)
+        return Handiwork(names, frozenset(map(tuple, self._merged(n_fitted))), n_splits)
 
     def _merged(self, n_fitted: int) -> list[list[int]]:
         numbers = self.unsplit_numbers(n_fitted)

@@ -15,7 +15,7 @@ from formicary._pipeline.edits import Edits
 from formicary._pipeline.record import Record
 
 if TYPE_CHECKING:
-    from formicary._pipeline.model import TableModel
+    from formicary._pipeline.model import Model
 
 # A change is told if it is beyond chance, and a size by this factor or a centre by so many spreads.
 _GROWTH, _SHIFT = 1.2, 0.5
@@ -50,18 +50,16 @@ def renumbered_like(edits: Edits, pairs: Pairs, count: int, first_free: int) -> 
     return replace(edits.keeping_names(same), steps=(_numbers(pairs, count, first_free),), issued=first_free)
 
 
-def following(
-    earlier: "TableModel", keeps_edits: bool, X: np.ndarray, after: np.ndarray, count: int
-) -> Edits:
+def following(earlier: "Model", keeps_edits: bool, X: np.ndarray, after: np.ndarray, count: int) -> Edits:
     """Return what numbers and names a new fit's `count` clusters as the earlier model's were.
 
     To keep merges and splits, the clusters are paired with those that the earlier method found before them.
     """
-    edits, centers, before = earlier._edits, earlier._record.centers, earlier._predictor._place(X)
+    edits, centers, before = earlier.edits, earlier.record.centers, earlier.predictor._place(X)
     if not keeps_edits:
         pairs = _with_moved(matches(edits.applied(before, X, None).labels, after), centers, X, after)
-        return renumbered_like(edits, pairs, count, edits.next_number(earlier._n_fitted))
-    ends = enumerate(edits.unsplit_numbers(earlier._n_fitted).tolist())
+        return renumbered_like(edits, pairs, count, edits.next_number(earlier.n_fitted))
+    ends = enumerate(edits.unsplit_numbers(earlier.n_fitted).tolist())
     centers = {fitted: centers[number] for fitted, number in ends if number in centers}
     placed = Edits(threshold=edits.threshold).applied(before, X, None)
     pairs = _with_moved(matches(placed.labels, after), centers, X, after)
@@ -70,7 +68,7 @@ def following(
         for step in edits.steps
         for n in ([*step, *step.values()] if isinstance(step, dict) else step.numbers)
     ]
-    first = _numbers(pairs, count, max([earlier._n_fitted - 1, edits.issued - 1, *used]) + 1)
+    first = _numbers(pairs, count, max([earlier.n_fitted - 1, edits.issued - 1, *used]) + 1)
     edits = replace(edits, steps=()).then(first, *edits.steps)
     return edits.keeping_names(edits.numbers(count))
 

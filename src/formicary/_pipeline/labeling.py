@@ -13,18 +13,19 @@ from formicary._columns.prepared import Prepared
 from formicary._columns.results import with_results
 from formicary._columns.values import ValueReader
 from formicary._core.errors import InputError
-from formicary._core.labels import Placement
+from formicary._core.labels import Placement, adjusted_rand_index
+from formicary._core.options import option
 from formicary._core.places import Place
 from formicary._files import limits
+from formicary._files.pandas_frames import to_partition
 from formicary._files.rows import joined
 from formicary._files.table import Table, quoted
-from formicary._parts.sources import lazy_results, lazy_table
 from formicary._parts.staging import stage_piece
 from formicary._parts.table import draws, taken, united
-from formicary._pipeline.fitting import Fit, Notes, Placer, chained
-from formicary._pipeline.model import doubting_blank_rows
-from formicary._pipeline.preparing import Run
-from formicary._tasks.workers import Merge, Result, Work, Workers
+from formicary._pipeline.model import Model, Notes
+from formicary._pipeline.result import Result, Run
+from formicary._tasks.chunks import lazy_arrays, lazy_frame
+from formicary._tasks.workers import Merge, Work, Workers, piece_tasks
 
 LISTED_OUTLIERS = 1_000
 _SHOWN_OF_A_CLUSTER = 200
@@ -47,11 +48,18 @@ class Labeled(NamedTuple):
     pairs: Pairs
     numbers: Sequence[int] = ()
 
+    @property
+    def ari(self) -> float | None:
+        if not self.pairs:
+            return None
+        classes, labels = zip(*self.pairs, strict=True)
+        return adjusted_rand_index(np.array(classes, object), labels, list(self.pairs.values()))
+
 
 class _Plan(NamedTuple):
     """`quotas` are the rows to keep of each cluster, and last of the outliers."""
 
-    placer: Placer
+    model: Model
     quotas: np.ndarray
     truth: str | None
     seed: int
@@ -73,95 +81,83 @@ class _Tally(NamedTuple):
     notes: Notes
 
 
-def label(run: Run, workers: Workers, fit: Fit, staging: Place | None = None) -> Labeled:
-    """Place every row that the fit has not. A new fit's clusters are numbered by their true sizes, in place.
+def label(result: Result, workers: Workers, staging: Place | None = None) -> Labeled:
+    """Place every row that the fit has not. Clusters that no edit numbers go by their true sizes, in place.
 
     With a `staging` folder, the labelled pieces are left in it.
     """
-    sample = run.prepared
-    if fit.placement is not None:
-        placement = doubting_blank_rows(fit.placed(sample.X), sample.blank)
-        labels = placement.labels
+    model, sample = result.model, result.run.prepared
+    if not result.run.in_parts:
+        labels = result.placed.labels
         pairs = Pairs() if sample.truth is None else _pairs(sample.truth, range(len(labels)), labels)
-        return Labeled(sample, placement, _counts(labels, 0), pairs)
-    tally = tally_parts(run, workers, fit, staging)
+        return Labeled(sample, result.placed, _counts(labels, 0), pairs)
+    tally = tally_parts(result, workers, staging)
     order = np.arange(len(tally.counts) - 1)
-    if fit.is_fitted_here and not (fit.edits.steps or fit.edits.names):
+    if not (model.edits.steps or model.edits.names):
         order = np.argsort(-tally.counts[:-1], kind="stable")
-        fit.predictor._renumber(order)
-    known = {topic for encoded in run.encoding.batches(sample.table) for topic in encoded.notes}
-    fresh = [run.parts.located(note) for topic, note in tally.notes.items() if topic not in known]
+        model.predictor._renumber(order)
+    known = {topic for encoded in model.encode_piece(sample.table) for topic in encoded.notes}
+    fresh = [note for topic, note in tally.notes.items() if topic not in known]
     if len((table := united(sample.table, tally.shown.table)).rows) > len(sample.X):
         sample = sample.for_rows(table)
-    placement = doubting_blank_rows(fit.placed(sample.X), sample.blank)
+    placement = model.place(sample.X, sample.blank)
     sample = replace(sample, notes=(*sample.notes, *fresh))
     return Labeled(sample, placement, tally.counts[[*order, -1]], tally.pairs, np.argsort(order).tolist())
 
 
-def tally_parts(run: Run, workers: Workers, fit: Fit, staging: Place | None) -> _Tally:
-    """Place and count the rows of every piece, under the fit's present numbers."""
-    numbers = fit.numbers
+def tally_parts(result: Result, workers: Workers, staging: Place | None) -> _Tally:
+    """Place and count the rows of every piece, under the model's present numbers."""
+    run, numbers = result.run, result.model.numbers
     each = np.clip(len(run.prepared.X) // 2 // len(numbers), 3, _SHOWN_OF_A_CLUSTER)
     quotas = np.r_[np.full(max(numbers) + 1, each), LISTED_OUTLIERS]
     truth = next((column.name for column in run.prepared.decisions if column.kind == "truth"), None)
-    plan = _Plan(Placer(run, fit, workers.n_jobs), quotas, truth, run.seed, staging)
+    plan = _Plan(result.model.for_workers(workers.n_jobs), quotas, truth, run.seed, staging)
     return workers.fold(_label, partial(_merged, quotas, truth), run.parts.pieces, plan, _STAGE)
 
 
-def every_placement(run: Run, fit: Fit) -> Placement:
+def every_placement(run: Run, model: Model) -> Placement:
     """Place every row again: lazily for a Dask collection."""
     if run.parts.is_lazy:
-        return Placement(*lazy_results(run.parts, _placed, Placer(run, fit, 1)))
-    return _over_parts(run, fit, _placed, chained)
+        tasks = piece_tasks(_placed, run.parts.pieces, model.for_workers(1))
+        return Placement(*lazy_arrays(tasks, run.parts.spans, (np.int64, np.float64, np.float64)))
+    return _over_parts(run, model, _placed, Placement.chained)
 
 
-def every_row(run: Run, fit: Fit) -> Any:
+def every_row(run: Run, model: Model) -> Any:
     """Read and place every row again, as one frame: lazily for a Dask collection."""
     parts = run.parts
     if parts.is_lazy:
-        empty = with_results(pl.DataFrame(schema=parts.schema), Placement.empty(), fit.edits.written_names)
-        return lazy_table(parts, _labeled, Placer(run, fit, 1), empty)
+        empty = to_partition(model.with_results(pl.DataFrame(schema=parts.schema), Placement.empty()), 0)
+        return lazy_frame(piece_tasks(_partition, parts.pieces, model.for_workers(1)), parts.spans, empty)
     if parts.n_rows * len(parts.schema) > limits.MAX_CELLS:
         raise InputError(f"{parts.name} is too large for one frame. Call save, and scan labels.parquet.")
-    return _over_parts(run, fit, _labeled, pl.DataFrame.vstack)
+    return _over_parts(run, model, _labeled, pl.DataFrame.vstack)
 
 
-def _over_parts(run: Run, fit: Fit, work: Work[Result], merge: Merge[Result]) -> Result:
+def _over_parts(run: Run, model: Model, work: Work[Any], merge: Merge[Any]) -> Any:
     with run.workers() as workers:
-        return workers.fold(work, merge, run.parts.pieces, Placer(run, fit, workers.n_jobs), _STAGE)
+        return workers.fold(work, merge, run.parts.pieces, model.for_workers(workers.n_jobs), _STAGE)
 
 
-def adjusted_rand_index(pairs: Pairs) -> float:
-    """Hubert and Arabie's index from a table of counts, in Python's integers, which cannot overflow.
-
-    >>> adjusted_rand_index(Counter({("a", 0): 2, ("b", 1): 1, ("b", 2): 1}))
-    0.5714285714285714
-    """
-    classes, labels = Counter[object](), Counter[int]()
-    for (known, label), count in pairs.items():
-        classes[known] += count
-        labels[label] += count
-    both, by_class, by_label = (sum(n * (n - 1) for n in each.values()) for each in (pairs, classes, labels))
-    every = pairs.total() * (pairs.total() - 1)
-    best = (by_class + by_label) * every - 2 * by_class * by_label
-    return 2 * (both * every - by_class * by_label) / best if best else 1.0
+def _placed(table: Table, model: Model) -> Placement:
+    return model.place_piece(table)[0]
 
 
-def _placed(table: Table, placer: Placer) -> Placement:
-    return placer.place(table)[0]
+def _labeled(table: Table, model: Model) -> pl.DataFrame:
+    return model.with_results(table.cells, _placed(table, model))
 
 
-def _labeled(table: Table, placer: Placer) -> pl.DataFrame:
-    return with_results(table.cells, _placed(table, placer), placer.edits.written_names)
+def _partition(table: Table, model: Model) -> Any:
+    return to_partition(_labeled(table, model), int(table.rows[0]) - 1)
 
 
 def _label(table: Table, plan: _Plan) -> _Tally:
-    placement, notes = plan.placer.place(table)
+    placement, notes = plan.model.place_piece(table)
     labels, pairs = placement.labels, Pairs()
     if plan.staging is not None:
         stage_piece(with_results(table.cells, placement), plan.staging, int(table.rows[0]) - 1)
     if plan.truth is not None:
-        classes = ValueReader(table, plan.placer.encoding.reading).levels(plan.truth)
+        classes = ValueReader(table, plan.model.record.own_reading).levels(plan.truth)
         pairs = _pairs(classes.codes, classes.keys, labels)
     shown = _Shown(table, labels, np.where(labels < 0, -placement.outlier_scores, draws(table, plan.seed)))
     return _Tally(_counts(labels, len(plan.quotas)), pairs, _thinned(shown, plan.quotas), notes)
@@ -187,7 +183,7 @@ def _thinned(shown: _Shown, quotas: np.ndarray) -> _Shown:
 
 def _merged(quotas: np.ndarray, truth: str | None, first: _Tally, second: _Tally) -> _Tally:
     if len(pairs := first.pairs + second.pairs) > _MOST_PAIRS:
-        raise InputError(f"--truth: the column {quoted(truth)} has too many values to be classes.")
+        raise InputError(f"{option('truth')}: the column {quoted(truth)} has too many values to be classes.")
     one, two = first.shown, second.shown
     both = _Shown(joined([one.table, two.table]), np.r_[one.labels, two.labels], np.r_[one.ranks, two.ranks])
     return _Tally(first.counts + second.counts, pairs, _thinned(both, quotas), second.notes | first.notes)

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -14,13 +14,15 @@ import formicary
 from formicary._columns.encoder import Encoder
 from formicary._core.errors import InputError
 from formicary._core.labels import Predictor
-from formicary._core.places import Place
+from formicary._core.places import Given, Place, is_folder, place_of
 from formicary._files import limits
 from formicary._methods import saved_class
 from formicary._pipeline.edits import Edits, Split, Step
+from formicary._pipeline.model import Model
 from formicary._pipeline.record import Record, plain_settings
 
 FORMAT, VERSION = "formicary-model", 3
+MODEL_FILE = "model.formicary"
 
 _DOCUMENT, _DONORS, _STATE = "model.json", "donors", "state/"
 _CENTERS, _SPLITS = "centers", "splits/{}/"
@@ -71,24 +73,20 @@ def _from_version_2(document: Document, arrays: Arrays) -> None:
 MIGRATIONS: dict[int, Callable[[Document, Arrays], None]] = {1: _from_version_1, 2: _from_version_2}
 
 
-class Saved(NamedTuple):
-    """What a file holds. `predictor` is None for a method that cannot place new rows."""
-
-    encoder: Encoder
-    method: str
-    predictor: Any
-    edits: Edits
-    record: Record
+def model_path(given: Given) -> Place:
+    """Return the model file that a path means."""
+    place = place_of(given)
+    return place / MODEL_FILE if is_folder(place) else place
 
 
-def write_model(saved: Saved, path: Path) -> None:
+def write_model(model: Model, path: Path) -> None:
     """Write the file. The same model always gives the same bytes."""
-    encoder, method, predictor, edits, record = saved
+    encoder, predictor, edits, record = model.encoder, model.predictor, model.edits, model.record
     document = Document(
         format=FORMAT,
         version=VERSION,
         written_by=formicary.__version__,
-        method=method,
+        method=model.method,
         estimator=None if predictor is None else _described(predictor),
         columns=encoder.as_json(),
     )
@@ -105,7 +103,7 @@ def write_model(saved: Saved, path: Path) -> None:
                 np.lib.format.write_array(file, np.asarray(array), allow_pickle=False)
 
 
-def read_model(path: Place) -> Saved:
+def read_model(path: Place) -> Model:
     """Read the file, bring it up to the present version, and check it."""
     try:
         file = path.open("rb")
@@ -161,14 +159,16 @@ def _document(archive: zipfile.ZipFile, path: Place) -> Document:
     return document
 
 
-def _restored(document: Document, arrays: Arrays) -> Saved:
+def _restored(document: Document, arrays: Arrays) -> Model:
     encoder = Encoder.from_json(document["columns"], arrays[_DONORS])
     predictor = _predictor(document["estimator"], arrays, _STATE, encoder)
     edits = _edits(document["edits"], arrays, encoder) if "edits" in document else Edits()
     record = Record.of_predictor(predictor)
     if "record" in document:
         record = Record.from_json(document["record"], arrays[_CENTERS], len(encoder.weights))
-    return Saved(encoder, str(document["method"]), predictor, edits, record)
+    renumbered = edits.steps[0] if edits.steps and isinstance(edits.steps[0], dict) else {}
+    n_found = max([*record.sizes, *renumbered], default=-1) + 1
+    return Model(encoder, str(document["method"]), record, predictor, edits, n_found)
 
 
 def _predictor(estimator: Any, arrays: Arrays, folder: str, encoder: Encoder) -> Any:

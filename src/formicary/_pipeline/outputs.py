@@ -1,28 +1,50 @@
 """A result's files. Workers leave the pieces of labels.parquet in a hidden folder, to be joined in order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from formicary._columns.results import name_column, result_names
-from formicary._core.files import check_targets, identity_of
-from formicary._core.places import Given, Place, is_folder, place_of
-from formicary._files.writing import as_os_error
+from formicary._columns.stored_vectors import VECTORS_FILE, embeds_text, write_vectors
+from formicary._core.files import Drafts, check_targets, identity_of, synced, written_together
+from formicary._core.places import Place
+from formicary._core.progress import stage
+from formicary._core.threads import meanwhile
+from formicary._files.writing import as_os_error, write_csv
 from formicary._parts.staging import staged_rows, staging_for
 from formicary._parts.table import Parts
+from formicary._pipeline import labeling
+from formicary._pipeline.findings import Findings
+from formicary._pipeline.folder import Folder
+from formicary._pipeline.model_file import write_model
+from formicary._pipeline.result import Result
 from formicary._tasks.workers import Workers
 
 
-def output_paths(out: Place, in_parts: bool) -> list[Place]:
-    """Return where the labels, the profile, the map, the report and the model go."""
-    labels = "labels.parquet" if in_parts else "labels.csv"
-    return [out / name for name in (labels, "profile.csv", "map.png", "report.html", "model.formicary")]
+def finished(result: Result, workers: Workers, out: Folder | None, staging: Place | None) -> Findings:
+    """Label the rows, and write the files if there is an `out`."""
+    labeled = labeling.label(result, workers, staging)
+    findings = Findings(result, labeled)
+    if out is not None:
+        _write(findings, out, staging, labeled.numbers)
+    return findings
+
+
+def save(findings: Findings, place: Place, overwrite: bool) -> None:
+    """Write the files of a result that is labelled already. One in parts takes a pass more."""
+    out, result, run = Folder(place, overwrite), findings.result, findings.result.run
+    _check(findings, out)
+    with run.workers() as workers, staging_folder(run.parts, workers, out) as staging:
+        if staging is not None:
+            labeling.tally_parts(result, workers, staging)
+        _write(findings, out, staging, ())
 
 
 @contextmanager
-def staging_folder(parts: Parts, workers: Workers, out: Place | None) -> Iterator[Place | None]:
+def staging_folder(parts: Parts, workers: Workers, out: Folder | None) -> Iterator[Place | None]:
     """Yield a folder on the storage of `out`, which need not exist yet, and remove it afterwards.
 
     Nothing is staged without `out`, or for a table in memory.
@@ -30,22 +52,50 @@ def staging_folder(parts: Parts, workers: Workers, out: Place | None) -> Iterato
     if out is None or parts.held is not None:
         yield None
         return
-    check_targets(output_paths(out, True), map(identity_of, parts.files))
-    with staging_for(parts, workers, out) as folder:
+    check_targets(out.paths(True), map(identity_of, parts.files))
+    with staging_for(parts, workers, out.place) as folder:
         yield folder
 
 
-def join_pieces(
-    parts: Parts, folder: Place, numbers: Sequence[int], names: Mapping[int, str], sink: Any
+def _check(findings: Findings, out: Folder) -> None:
+    result = findings.result
+    out.check(result.run.in_parts, [findings.input], result.inherited | {result.model.handiwork})
+
+
+def _write(findings: Findings, out: Folder, staging: Place | None, numbers: Sequence[int]) -> None:
+    run = findings.result.run
+    *files, model = labels, profile, picture, report, _ = out.paths(run.in_parts)
+    with stage("Writing"), out.locked():
+        with written_together() as draft_of:
+            _ = findings.shown
+            # The page and the picture hold the GIL and the labels do not, so they go well side by side.
+            write = partial(_write_labels, findings, draft_of, labels, staging, numbers)
+            with meanwhile(write, run.n_jobs if staging is None else 1):
+                page, png, kept = findings.report(), findings.picture(), findings.settled
+            plain = pl.col(pl.Float64).cast(pl.String).str.strip_suffix(".0")
+            write_csv([findings.profile_frame.with_columns(plain)], draft_of(profile))
+            draft_of(picture).write_bytes(png)
+            draft_of(report).write_bytes(page.encode(errors="replace"))
+            if embeds_text(kept.encoder.columns):
+                files.append(out.place / VECTORS_FILE)
+                write_vectors(run.prepared, draft_of(files[-1]))
+            sums = {path.name: draft_of.checksum(path) for path in files}
+            write_model(replace(kept, record=replace(kept.record, files=sums)), draft_of(model))
+            _check(findings, out)  # The folder may have changed during the work.
+            stale = out.stale(sums, [findings.input, *map(identity_of, run.parts.files[:1])])
+        for path in stale:
+            path.unlink(missing_ok=True)
+
+
+def _write_labels(
+    findings: Findings, draft_of: Drafts, target: Place, staging: Place | None, numbers: Sequence[int]
 ) -> None:
-    """Stream the pieces into one file, giving the cluster i the number `numbers[i]`, if there is one."""
+    if staging is None:
+        write_csv([findings.table], draft := draft_of(target), numbers=findings.sample.table.numerals)
+        synced(draft)
+        return
+    parts, names = findings.result.run.parts, findings.settled.edits.written_names
     cluster = pl.col(result_names(list(parts.schema))[0])
     with as_os_error():
-        rows = staged_rows(parts, folder).with_columns(cluster.replace(dict(enumerate(numbers))))
-        rows.with_columns(name_column(list(parts.schema), names)).sink_parquet(sink)
-
-
-def model_path(given: Given) -> Place:
-    """Return the model file that a path means."""
-    place = place_of(given)
-    return place / "model.formicary" if is_folder(place) else place
+        rows = staged_rows(parts, staging).with_columns(cluster.replace(dict(enumerate(numbers))))
+        rows.with_columns(name_column(list(parts.schema), names)).sink_parquet(draft_of.sink(target))

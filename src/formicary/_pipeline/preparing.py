@@ -4,65 +4,26 @@ A table in memory is used whole. Of any other there is an even sample, with the 
 miss: the rows that hold each column's least and greatest value, and the first of each of its categories.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from formicary._columns.again import prepare_as
-from formicary._columns.encoder import Encoded, Encoder
 from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table
-from formicary._core.threads import blocks
 from formicary._files.cells import is_opaque
 from formicary._files.rows import joined
-from formicary._files.table import ReadOptions, Table
+from formicary._files.table import Table
 from formicary._parts.table import PIECE_BYTES, Parts, draws, taken, united
-from formicary._pipeline.model import TableModel
-from formicary._tasks.workers import Workers, workers_for
+from formicary._pipeline.model import Model
+from formicary._tasks.workers import Workers
 
 # So many rows give a column's mean to 0.3% of its deviation. Long rows get fewer, down to the second figure.
 SAMPLE_ROWS, _FEWEST_ROWS = 100_000, 1_000
 _MOST_CATEGORIES = 1_000
-
-
-class Encoding(NamedTuple):
-    """All that a worker needs to turn cells into numbers."""
-
-    encoder: Encoder
-    reading: ReadOptions
-
-    def batches(self, table: Table) -> Iterator[Encoded]:
-        """Every piece is held to the decimal marks and date orders that the sample showed."""
-        styles = {column.name: column.style for column in self.encoder.columns if column.style}
-        for part in blocks(len(table.rows), max(1, PIECE_BYTES // (8 * len(self.encoder.weights)))):
-            batch = replace(table, cells=table.cells[part], rows=table.rows[part])
-            yield self.encoder.encode(batch, self.reading, styles)
-
-
-@dataclass(frozen=True)
-class Run:
-    """A table ready for any method: its parts, its `prepared` sample, and where further passes are run.
-
-    `index` is that of a pandas or Dask frame.
-    """
-
-    parts: Parts
-    prepared: Prepared
-    seed: int
-    scheduler: Any
-    n_jobs: int | None
-    index: Any = None
-
-    @property
-    def encoding(self) -> Encoding:
-        return Encoding(self.prepared.encoder, self.prepared.options.reading)
-
-    def workers(self) -> AbstractContextManager[Workers]:
-        return workers_for(self.scheduler, self.parts.is_lazy, self.n_jobs)
 
 
 class _Seen(NamedTuple):
@@ -71,21 +32,23 @@ class _Seen(NamedTuple):
 
 
 def prepare(
-    parts: Parts, workers: Workers, options: ColumnOptions, seed: int, earlier: TableModel | None = None
+    parts: Parts, workers: Workers, options: ColumnOptions, seed: int, earlier: Model | None = None
 ) -> Prepared:
     """Prepare the sample, which is all of a short table or of one in memory: anew, or as for a model."""
     prepared_from: Callable[[Table, ColumnOptions, int | None], Prepared] = prepare_table
     if earlier is not None:
-        options = earlier._record.column_options(options, list(parts.schema))
-        prepared_from = partial(prepare_as, earlier._encoder, earlier._record.described)
+        options = earlier.record.column_options(options, list(parts.schema))
+        prepared_from = partial(
+            prepare_as, earlier.encoder, earlier.record.described, earlier.record.own_reading
+        )
     if parts.held is not None:
         return prepared_from(parts.held, options, None)
     size = int(np.clip(PIECE_BYTES // parts.row_bytes, _FEWEST_ROWS, SAMPLE_ROWS))
     room = size // 10  # So many extremes do not skew the sample.
     plan = size / parts.n_rows, room, seed
     seen = workers.fold(_survey, partial(_merged, room), parts.pieces, plan, "Surveying the columns")
-    prepared = prepared_from(replace(united(*seen), notes=parts.notes), options, parts.n_rows)
-    return replace(prepared, notes=tuple(map(parts.located, prepared.notes)))
+    sample = replace(united(*seen), notes=parts.notes, origins=parts.origins)
+    return prepared_from(sample, options, parts.n_rows)
 
 
 def _survey(table: Table, plan: tuple[float, int, int]) -> _Seen:

@@ -1,25 +1,32 @@
 """What a model remembers of its run, so that its folder can be edited and a later table can follow it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from formicary._columns.prepared import ColumnOptions
+from formicary._columns.results import last_results
 from formicary._core.errors import InputError
-from formicary._files.table import ReadOptions, listed, matching_names
+from formicary._core.options import option
+from formicary._files.form import Form
+from formicary._files.table import ReadOptions, Table, listed, matching_names
+from formicary._files.writing import as_it_was
 from formicary._methods import make_method, method_name
 
-_PREPARATION = {"columns": "--columns", "types": "--type", "weights": "--weight", "orders": "--order"}
+_PREPARATION = ("columns", "types", "weights", "orders")
 
 
 @dataclass(frozen=True)
 class Record:
     """`method` and `settings` make the estimator again, and `options` are as `plain_options` gives them.
 
-    `described` are the features, with those of weight 0. `sizes` and `centers` go by cluster. A version 1
-    model recorded nothing: it has the first two, as far as its predictor shows them.
+    `described` are the features, with those of weight 0. `sizes` and `centers` go by cluster. `reading`
+    is what the user said of the file, `form` what a CSV file would not keep of its table, and `files` the
+    checksum of each file that was written beside the model. A version 1 model recorded nothing: it has
+    the first two, as far as its predictor shows them.
     """
 
     method: str | None
@@ -34,6 +41,9 @@ class Record:
     described: Sequence[str] = ()
     sizes: Mapping[int, int] = field(default_factory=dict)
     centers: Mapping[int, np.ndarray] = field(default_factory=dict)
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    form: Form | None = None
+    files: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of_predictor(cls, predictor: Any) -> Self:
@@ -52,19 +62,38 @@ class Record:
         takes = made.get_params().keys() - ([] if seed is None else ["random_state"])
         return made.set_params(**{name: value for name, value in settings.items() if name in takes})
 
+    @property
+    def own_reading(self) -> ReadOptions:
+        """How the cells of the model's own table are read. Version 2 kept that among the options."""
+        said = {**self.options.get("reading", {}), **self.reading}
+        return ReadOptions(**{key: said[key] for key in said.keys() & {"decimal", "dates", "missing"}})
+
+    def reading_of_new(self, given: ReadOptions) -> ReadOptions:
+        """Add what may hold of another file. Each column has its own decimal mark or order of dates."""
+        likely = {f"likely_{key}": self.reading.get(key) for key in ("encoding", "sheet")}
+        return replace(given, missing=given.missing or self.reading.get("missing", ()), **likely)
+
+    def as_fitted(self, table: Table) -> tuple[pl.DataFrame, Table]:
+        """Return a table's cells, and the table to encode: if it is our own labels.csv, as the fit had it."""
+        if self.form is None or table.separator != "," or not last_results(list(table.schema)):
+            return table.cells, table
+        cells = as_it_was(table.cells)
+        return cells, self.form.given_to(replace(table, cells=cells))
+
     def column_options(self, given: ColumnOptions, names: Sequence[str]) -> ColumnOptions:
         """Add the recorded options to those `given`, as far as a table with these `names` has the columns."""
         asked, kept = plain_options(given), dict(self.options)
-        for key, option in (_PREPARATION | {"scale": "--scale or --no-scale"}).items():
+        for key in (*_PREPARATION, "scale"):
             if key in asked and asked[key] != kept.get(key):
-                raise InputError(f"--like keeps the earlier model's preparation. Leave out {option}.")
+                raise InputError(
+                    f"{option('like')} keeps the earlier model's preparation. Leave out {option(key)}."
+                )
         for key in kept.keys() & {"ignore", *_PREPARATION}:
             present, was = matching_names(list(kept[key]), names), kept[key]
             kept[key] = {n: was[n] for n in present} if isinstance(was, dict) else list(present)
         if not matching_names(listed(kept.get("truth")), names):
             kept.pop("truth", None)
-        missing = given.reading.missing or kept.get("reading", {}).get("missing")
-        kept["reading"] = replace(given.reading, missing=missing)
+        kept["reading"] = replace(given.reading, missing=given.reading.missing or self.own_reading.missing)
         kept["ignore"] = list(dict.fromkeys([*kept.get("ignore", ()), *asked.get("ignore", ())]))
         kept["truth"] = asked.get("truth", kept.get("truth"))
         kept["embedder"] = asked.get("embedder", kept.get("embedder"))
@@ -73,19 +102,22 @@ class Record:
     def as_json(self) -> dict[str, Any]:
         """All but the centres, which are kept as an array in the order of the sizes."""
         plain = {name: value for name, value in vars(self).items() if name != "centers"}
-        return plain | {"sizes": [list(pair) for pair in self.sizes.items()]}
+        return plain | {"sizes": list(self.sizes.items()), "form": self.form and self.form._asdict()}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any], centers: np.ndarray, width: int) -> Self:
         """Undo `as_json`. Raises ValueError, TypeError or KeyError if the parts make no sense."""
         sizes = {int(number): int(size) for number, size in saved["sizes"]}
-        record = cls(**{**saved, "sizes": sizes, "centers": dict(zip(sizes, centers, strict=True))})
-        ColumnOptions(**{**record.options, "reading": ReadOptions(**record.options.get("reading", {}))})
+        form = saved.get("form") and Form.from_json(saved["form"])
+        parts = {"sizes": sizes, "centers": dict(zip(sizes, centers, strict=True)), "form": form}
+        record = cls(**{**saved, **parts})
+        ColumnOptions(**{**record.options, "reading": record.own_reading})
         if not (
             centers.shape[1:] == (width,)
             and np.isfinite(centers).all()
             and all(0 < size <= record.n_rows for size in sizes.values())
             and isinstance(record.settings, dict)
+            and isinstance(record.files, dict)
             and isinstance(record.source, str)
             and isinstance(record.seed, int)
         ):
@@ -109,8 +141,8 @@ def plain_settings(estimator: Any) -> dict[str, Any]:
 
 
 def plain_options(options: ColumnOptions) -> dict[str, Any]:
-    """The options that were given, spelt in one way. Of reading, only those that outlast the file."""
-    plain = dict(vars(options))
+    """The options about columns that were given, spelt in one way."""
+    plain = vars(options) | {"reading": None}
     plain["truth"] = None if options.truth is None else str(options.truth)
     plain["scale"] = None if options.scale is None else bool(options.scale)
     plain |= {key: list(map(str, listed(plain[key]))) for key in ("ignore", "columns")}
@@ -121,9 +153,15 @@ def plain_options(options: ColumnOptions) -> dict[str, Any]:
     }
     for key, spelt in spellings.items():
         plain[key] = {str(name): spelt(value) for name, value in (plain.get(key) or {}).items()}
-    reading = asdict(options.reading) | {"missing": _texts(options.reading.missing)}
-    plain["reading"] = {key: reading[key] for key in ("decimal", "dates", "missing") if reading[key]}
     return {key: value for key, value in plain.items() if value or value is False}
+
+
+def plain_reading(reading: ReadOptions) -> dict[str, Any]:
+    """The options for reading that outlast the file."""
+    sheet = reading.likely_sheet if reading.sheet is None else str(reading.sheet)
+    plain = {"decimal": reading.decimal, "dates": reading.dates, "missing": list(reading.missing)}
+    plain |= {"encoding": reading.encoding or reading.likely_encoding, "sheet": sheet}
+    return {key: value for key, value in plain.items() if value}
 
 
 def _texts(values: Any) -> list[str]:

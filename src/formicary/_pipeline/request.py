@@ -1,6 +1,5 @@
 """What the user asks of a fit, checked before any work is done."""
 
-import os
 import re
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -9,16 +8,11 @@ from sklearn.base import clone
 
 from formicary._columns.stored_vectors import seed_vectors
 from formicary._core.errors import InputError
+from formicary._core.options import option
+from formicary._core.places import Given
 from formicary._methods import DEFAULT_METHOD, METHODS_THAT_NEED_K, make_method, method_name
-from formicary._pipeline.model import TableModel, load
-from formicary._pipeline.outputs import model_path
-
-_OPTIONS = {
-    "n_clusters": "--clusters",
-    "min_size": "--min-size",
-    "metric": "--metric",
-    "flag_outliers": "--no-outliers",
-}
+from formicary._pipeline.model import Model
+from formicary._pipeline.model_file import model_path, read_model
 
 
 class Request(NamedTuple):
@@ -29,7 +23,7 @@ class Request(NamedTuple):
 
     estimator: Any
     outliers: float | None = None
-    earlier: TableModel | None = None
+    earlier: Model | None = None
     keeps_edits: bool = False
 
     @property
@@ -38,27 +32,34 @@ class Request(NamedTuple):
 
 
 def make_request(
-    method: Any, seed: int, n_jobs: int | None, outliers: Any = None, like: Any = None, **settings: Any
+    method: Any,
+    seed: int,
+    n_jobs: int | None,
+    outliers: Any = None,
+    earlier: Model | None = None,
+    **settings: Any,
 ) -> Request:
-    """Check a request. The method is a name, an estimator to copy or None; `settings` are in `_OPTIONS`.
+    """Check a request. The method is a name, an estimator to copy or None, and `settings` are its own.
 
-    With `like`, whatever is left as None is as it was for that model.
+    Whatever is left as None is as it was for an `earlier` model.
     """
     settings = {name: value for name, value in settings.items() if value is not None}
     if "n_clusters" in settings:
         settings["n_clusters"] = number_or_range(settings["n_clusters"])
     if outliers is not None and "flag_outliers" in settings:
-        raise InputError("Give either --outliers or --no-outliers.")
+        raise InputError(f"Give either {option('outliers')} or {option('flag_outliers', False)}.")
     method = method.lower() if isinstance(method, str) else method
-    earlier, keeps_edits = None if like is None else _model_of(like), False
+    keeps_edits = False
+    if earlier is not None and earlier.inability:
+        raise InputError(f"{option('like')} needs a model that can place new rows. {earlier.inability}")
     if earlier is not None and outliers is None and "flag_outliers" not in settings:
-        outliers = earlier._record.outliers
-    if earlier is not None and method in (None, earlier._record.method):
+        outliers = earlier.record.outliers
+    if earlier is not None and method in (None, earlier.record.method):
         asked = settings.get("n_clusters")
-        keeps_edits = asked is None or asked == len(earlier._numbers)
+        keeps_edits = asked is None or asked == len(earlier.numbers)
         if asked and keeps_edits:
-            settings["n_clusters"] = earlier._n_unmarked
-        estimator = earlier._record.estimator(seed, n_jobs)
+            settings["n_clusters"] = earlier.n_unsplit
+        estimator = earlier.record.estimator(seed, n_jobs)
     elif method is None or isinstance(method, str):
         settings = (_carried_over(earlier, str(method)) if earlier else {}) | settings
         n_clusters = settings.get("n_clusters")
@@ -72,13 +73,13 @@ def make_request(
     return Request(with_settings(estimator, **settings), _budget(outliers), earlier, keeps_edits)
 
 
-def _carried_over(earlier: TableModel, method: str) -> dict[str, Any]:
+def _carried_over(earlier: Model, method: str) -> dict[str, Any]:
     """What another method can take of the earlier request. One that needs a number is given one."""
-    asked, needs_k = earlier._record.settings, method in METHODS_THAT_NEED_K
+    asked, needs_k = earlier.record.settings, method in METHODS_THAT_NEED_K
     takes = make_method(method, n_clusters=1 if needs_k else None).get_params()
     kept = {name: asked[name] for name in ("metric", "min_size") if asked.get(name) and name in takes}
     if needs_k or (asked.get("n_clusters") and "n_clusters" in takes):
-        kept["n_clusters"] = len(earlier._numbers)
+        kept["n_clusters"] = len(earlier.numbers)
     return kept
 
 
@@ -86,17 +87,17 @@ def with_settings(estimator: Any, **settings: Any) -> Any:
     """Return an unfitted copy with these settings, or say which one the method cannot meet."""
     takes, name = estimator.get_params(), method_name(estimator) or type(estimator).__name__
     if "min_size" in settings and not is_count(settings["min_size"]):
-        raise InputError(f"--min-size is a number of rows, from 1, not {settings['min_size']!r}.")
+        raise InputError(f"{option('min_size')} is a number of rows, from 1, not {settings['min_size']!r}.")
     if "min_size" in settings and "min_cluster_size" in takes:
         settings["min_cluster_size"] = settings.pop("min_size")
     for setting in settings.keys() - takes.keys():
-        raise InputError(f"The method {name!r} does not take {_OPTIONS[setting]}.")
+        raise InputError(f"The method {name!r} does not take {option(setting)}.")
     if settings.get("n_clusters", 1) is None and name in METHODS_THAT_NEED_K:
         raise InputError(f"The method {name!r} needs the number of clusters.")
     if settings.get("n_clusters") is not None:
         settings["n_clusters"] = number_or_range(settings["n_clusters"])
         if isinstance(settings["n_clusters"], tuple) and name != DEFAULT_METHOD:
-            raise InputError(f"The method {name!r} takes one number of --clusters, not a range.")
+            raise InputError(f"The method {name!r} takes one number of {option('n_clusters')}, not a range.")
     return clone(estimator).set_params(**settings)
 
 
@@ -110,7 +111,7 @@ def number_or_range(given: Any) -> int | tuple[int, int]:
     if isinstance(given, str) and re.fullmatch(r"\s*\d{1,9}\s*([-\u2013]\s*\d{1,9}\s*)?", given):
         ends = list(map(int, re.findall(r"\d+", given)))
     if not (len(ends) in (1, 2) and all(map(is_count, ends)) and ends[0] <= ends[-1]):
-        raise InputError(f"--clusters is a number from 1, or a range such as 3-8, not {given!r}.")
+        raise InputError(f"{option('n_clusters')} is a number from 1, or a range such as 3-8, not {given!r}.")
     return int(ends[0]) if ends[0] == ends[-1] else (int(ends[0]), int(ends[1]))
 
 
@@ -128,7 +129,9 @@ def _budget(given: Any) -> float | None:
             return int(typed[1])
         share = float(typed[1].replace(",", ".")) / (100 if typed[2] else 1)
     if not 0 <= share <= 0.5:
-        raise InputError(f"--outliers is a share up to 50%, such as 5%, or a number of rows, not {given!r}.")
+        raise InputError(
+            f"{option('outliers')} is a share up to 50%, such as 5%, or a number of rows, not {given!r}."
+        )
     return share
 
 
@@ -136,12 +139,8 @@ def is_count(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
 
 
-def _model_of(like: Any) -> TableModel:
-    model = load(like) if isinstance(like, str | os.PathLike) else getattr(like, "model", like)
-    if not isinstance(model, TableModel):
-        raise InputError(f"like is a model, a result or the path of a model, not {type(like).__name__}.")
-    if inability := model._inability():
-        raise InputError(f"--like needs a model that can place new rows. {inability}")
-    if isinstance(like, str | os.PathLike):
-        seed_vectors(model._encoder.columns, model_path(like).parent)
+def earlier_model(path: Given) -> Model:
+    """Open a model for rows that are like its own, with any vectors of texts that lie beside it."""
+    model = read_model(file := model_path(path))
+    seed_vectors(model.encoder.columns, file.parent)
     return model

@@ -10,6 +10,7 @@ from formicary._colony.graph import as_points, dithered, find_landmarks
 from formicary._colony.significance import has_groups
 from formicary._colony.survey import survey
 from formicary._core.errors import InputError
+from formicary._core.labels import adjusted_rand_index
 from formicary._geometry.cover import weighted_cover
 from formicary._geometry.nulls import null_sampler
 from formicary._svc.sweep import SHATTERED, Fit, Training, recut
@@ -20,6 +21,7 @@ _WHOLE = 0.85
 _STRICTNESS = 4
 # A border that leaks an eighth of what an arbitrary one does is a gap, and all gaps score much alike.
 _GAP = 1 / 8
+_MANY_COPIES = 1e12
 _ARBITRARY_CUTS = 12
 # The neighbours whose mean distance is a row's scale. With more, links jump the gaps of a thin spiral.
 _SCALE_NEIGHBORS = 5
@@ -48,7 +50,7 @@ def best_fit_within(fits: Sequence[Fit], training: Training, low: int, high: int
     if not splits:
         raise InputError(
             f"The contours part these rows into at most {max(fit.n_clusters for fit in recuts)} clusters, "
-            f"not {low}. Ask for fewer, or use the default method, AntClustering (--method ants)."
+            f"not {low}. Ask for fewer, or use the default method, AntClustering."
         )
     return _best(splits, training)
 
@@ -95,10 +97,7 @@ def support(labelings: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
 
 def agreement(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> float:
     """The adjusted Rand index of weighted rows, in the limit of many copies. `weights` sum to 1."""
-    both = collision(np.unique(first * (second.max() + 1) + second, return_inverse=True)[1], weights)
-    one, other = collision(first, weights), collision(second, weights)
-    room = (one + other) / 2 - one * other
-    return (both - one * other) / room if room > 1e-12 else 1.0
+    return adjusted_rand_index(first, second, _MANY_COPIES * weights)
 
 
 class Links:

@@ -321,13 +321,13 @@ def _check_row_count(n_rows: int, reducer: Any, graph: str) -> None:
     limit = f"Support vector clustering fits at most {ROW_LIMIT:,} distinct rows"
     if n_rows > ROW_LIMIT and reducer is None:
         raise InputError(
-            f"{limit}, and there are {n_rows:,}. Pass reducer=AntColonyReducer() (--method aco-svc), which "
+            f"{limit}, and there are {n_rows:,}. Pass reducer=AntColonyReducer() (the method aco-svc), which "
             "takes any number, as do SharedNeighborReducer() (snn-svc) and RedundantPointReducer() (hre-svc)."
         )
     if n_rows > ROW_LIMIT:
         raise InputError(
             f"{limit}, and {type(reducer).__name__} kept {n_rows:,}. Make it keep fewer, or use "
-            "AntColonyReducer() (--method aco-svc), which keeps at most 2,000."
+            "AntColonyReducer() (the method aco-svc), which keeps at most 2,000."
         )
     if n_rows > _COMPLETE_GRAPH_LIMIT and graph == "complete":
         raise InputError(

@@ -16,6 +16,7 @@ from formicary import __version__
 from formicary._core.buckets import Address
 from formicary._core.errors import InputError
 from formicary._core.forks import check_not_forked
+from formicary._core.options import option, worded_as_here
 from formicary._core.places import Place
 from formicary._core.progress import stage, track
 
@@ -69,10 +70,16 @@ class OnDask:
         from dask import delayed
 
         tasks = piece_tasks(work, pieces, shared)
-        merging = delayed(partial(merge), name=_key("merge"))
+        merging = delayed(worded_as_here(merge), name=_key("merge"))
         # To wait for the tasks themselves would keep all their results in the workers' memory.
         receipts = [delayed(_receipt)(task) for task in tasks]
         return self.gather([*receipts, _in_a_tree(merging, iter(tasks), len(tasks))], description)[-1]
+
+    def map(self, function: Callable[[Any], Any], items: Sequence[Any], description: str) -> list[Any]:
+        """Compute `function(item)` for each delayed item."""
+        from dask import delayed
+
+        return self.gather([delayed(worded_as_here(function))(item) for item in items], description)
 
     def gather(self, tasks: Sequence[Any], description: str) -> list[Any]:
         """Compute delayed tasks, and stop at the first that fails."""
@@ -124,7 +131,7 @@ def _hindrance(path: Place, writing: bool) -> str | None:
     if not isinstance(path, Address):
         if os.access(path, os.W_OK if writing else os.R_OK):
             return None
-        return "The parts and --out need a bucket, or a file system that every worker has at the same path."
+        return "Parts and results need a bucket, or a file system that every worker has at the same path."
     try:
         if writing:
             path.check_writable()
@@ -144,7 +151,7 @@ def piece_tasks(work: Work[Any], pieces: Sequence[Piece], shared: Any) -> list[A
 
     name, once = _key(work.__name__.strip("_")), delayed(shared, name=_key("shared"), traverse=False)
     return [
-        delayed(partial(_on_piece, work, load), name=_key("piece"))(
+        delayed(worded_as_here(partial(_on_piece, work, load)), name=_key("piece"))(
             once, *inputs, dask_key_name=(name, place)
         )
         for place, (load, inputs) in enumerate(pieces)
@@ -193,7 +200,9 @@ def connected(scheduler: Any) -> Iterator[Any]:
         from distributed import Client, KilledWorker
         from distributed.comm import CommClosedError
     except ImportError as error:
-        raise InputError('--scheduler needs Dask. Install it with: pip install "formicary[dask]"') from error
+        raise InputError(
+            f'{option("scheduler")} needs Dask. In a clone of formicary: pip install ".[dask]"'
+        ) from error
     with ExitStack() as stack:
         if isinstance(scheduler, Client) and scheduler.status != "running":
             raise InputError("The Dask client is closed. Give an open one, or the scheduler's address.")
@@ -220,7 +229,7 @@ def _dialed(scheduler: Any) -> Any:
 
     address = getattr(scheduler, "scheduler_address", scheduler)
     if not isinstance(address, str) or not address.strip():  # Dask would start a cluster of its own.
-        raise InputError(f"--scheduler is an address, such as tcp://HOST:8786, not {scheduler!r}.")
+        raise InputError(f"{option('scheduler')} is an address, such as tcp://HOST:8786, not {scheduler!r}.")
     try:
         return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError, AssertionError) as error:

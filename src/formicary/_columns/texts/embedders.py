@@ -12,6 +12,7 @@ import numpy as np
 from formicary._columns.texts import transformer, wordllama
 from formicary._columns.texts.languages import named
 from formicary._core.errors import InputError
+from formicary._core.options import option
 
 _WITH_WORDS = f"+{wordllama.NAME}"
 ENGLISH = f"sentence-transformers/all-MiniLM-L6-v2{_WITH_WORDS}"
@@ -61,7 +62,9 @@ def full_name(given: str | os.PathLike[str]) -> str:
     ('wordllama', 'sentence-transformers/all-mpnet-base-v2')
     """
     if not isinstance(given, str | os.PathLike) or not str(given).strip():
-        raise InputError(f"--embedder is wordllama, a model's name on the hub, or a folder, not {given!r}.")
+        raise InputError(
+            f"{option('embedder')} is wordllama, a model's name on the hub, or a folder, not {given!r}."
+        )
     if isinstance(given, str) and given.strip().lower() == wordllama.NAME:
         return wordllama.NAME
     if isinstance(given, str) and given.endswith(_WITH_WORDS):
@@ -105,7 +108,7 @@ def default_for(shares: Mapping[str, float], subject: str) -> tuple[str, str | N
         unread = {code: share for code, share in foreign.items() if not _MULTILINGUAL_READS.fullmatch(code)}
         warning = (
             f"{_found(unread, subject)}, which the embedder was not trained on. Those topics will be poor, "
-            "unless --embedder names a model that was."
+            f"unless {option('embedder')} names a model that was."
         )
         return MULTILINGUAL, warning if sum(unread.values()) >= _SOME else None
     problem = (
@@ -113,7 +116,9 @@ def default_for(shares: Mapping[str, float], subject: str) -> tuple[str, str | N
         f"languages, run this in formicary's folder: {transformer.INSTALL}"
     )
     if sum(foreign.values()) >= _MANY:
-        raise InputError(f"{problem}\nTo go on regardless, with poor topics, give --embedder wordllama.")
+        raise InputError(
+            f"{problem}\nTo go on regardless, with poor topics, give {option('embedder', 'wordllama')}."
+        )
     return wordllama.NAME, problem
 
 

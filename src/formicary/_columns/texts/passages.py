@@ -63,19 +63,19 @@ def read_as_they_stand(reader: ValueReader, name: str) -> np.ndarray:
     return _by_row(cells, seen, _tidy(reader, seen, GAPS).str.head(LONGEST))
 
 
-def _tidy(reader: ValueReader, texts: pl.Series, gaps: frozenset[str]) -> pl.Series:
-    return tidied(texts, gaps, reader.options.missing).fill_null("")
+def _tidy(reader: ValueReader, texts: pl.Series, spellings: frozenset[str]) -> pl.Series:
+    return tidied(texts, spellings, reader.options.missing).fill_null("")
 
 
 def _by_row(cells: pl.Series, seen: pl.Series, texts: pl.Series) -> np.ndarray:
-    """Places follow the order of the texts, so that the order of the rows breaks no tie. A gap's is 0."""
+    """Places follow the texts' order, so that the rows' order breaks no tie. A missing cell's is 0."""
     distinct = pl.concat([pl.Series([""]), texts]).unique().sort()
     places = cells.replace_strict(seen, distinct.search_sorted(texts), default=0, return_dtype=pl.UInt32)
     return np.array([Passage(text, place) for place, text in enumerate(distinct)])[places.to_numpy()]
 
 
 def distinct_texts(values: np.ndarray) -> list[Passage]:
-    """The passages that are no gap, in the order of their places."""
+    """The passages that are not missing, in the order of their places."""
     return sorted((each for each in set(values) if each.place), key=lambda each: each.place)
 
 

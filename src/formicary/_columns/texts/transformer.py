@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._core.progress import announce, stage
 
 INSTALL = 'pip install ".[transformers]"'
@@ -112,7 +113,7 @@ def _downloaded(name: str, revision: str | None) -> Path:
             f"Placing rows needs its revision {revision}: connect, or copy it into the hub's cache (HF_HOME)."
             if revision
             else "Check the name and the connection; or fetch the model elsewhere, and give its folder as "
-            "--embedder FOLDER. --embedder wordllama needs no download."
+            f"{option('embedder', 'FOLDER')}. {option('embedder', 'wordllama')} needs no download."
         )
         cause = _first_line(error.__cause__ or error)
         raise InputError(f"Cannot download the embedder {name}: {cause}\n{way}") from error

@@ -9,6 +9,7 @@ import numpy as np
 
 from formicary._columns.texts import wordllama
 from formicary._columns.texts.embedders import Embedder, embedder, unit
+from formicary._core.options import option
 from formicary._core.progress import announce, stage
 
 # Vectors are held as whole multiples of 1 / GRAIN. Their products are then exact, whatever the batch.
@@ -69,7 +70,7 @@ def _embedded(embed: Embedder, texts: Sequence[str]) -> Iterator[tuple[str, np.n
 
 def _tell_if_long(seconds: float, n_texts: int, name: str) -> None:
     if seconds > _LONG:
-        faster = " --embedder wordllama is far faster, but reads only English."
+        faster = f" {option('embedder', 'wordllama')} is far faster, but reads only English."
         announce(
             f"Embedding {n_texts:,} texts with {name} will take about {seconds / 60:,.0f} minutes."
             + faster * (name != wordllama.NAME)
