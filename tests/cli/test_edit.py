@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from formicary._pipeline.model import TableModel
+from formicary._pipeline import outputs
 
 FIXTURES = Path(__file__).parents[1] / "pipeline" / "fixtures"
 
@@ -98,7 +98,7 @@ def test_a_refused_or_failed_edit_leaves_the_folder_as_it_was(formicary, monkeyp
     def fail(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(TableModel, "_write", fail)
+    monkeypatch.setattr(outputs, "write_model", fail)
     assert formicary("edit out --merge 0,1").status == 1
     assert files_in("out") == before
 

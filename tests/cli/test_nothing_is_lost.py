@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from formicary import cluster_table
-from formicary._pipeline.model import TableModel
+from formicary._pipeline import outputs
 
 MODEL = Path(__file__).parents[1] / "pipeline" / "fixtures" / "v1.formicary"
 
@@ -39,8 +39,8 @@ def test_a_run_that_fails_at_its_last_file_leaves_the_earlier_outputs(formicary,
 
     Path("out").mkdir()
     Path("out/labels.csv").write_text("earlier")
-    monkeypatch.setattr(TableModel, "_write", fail)
-    assert formicary("cluster points.csv --out out").status == status
+    monkeypatch.setattr(outputs, "write_model", fail)
+    assert formicary("cluster points.csv --out out --overwrite").status == status
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"labels.csv": "earlier"}
 
 

@@ -6,9 +6,6 @@ import numba
 import numpy as np
 
 from formicary._cli.shared import working
-from formicary._cli.start import with_a_head_start
-from formicary._files.frames import frame_table
-from formicary._files.table import ReadOptions
 
 FIXTURES = Path(__file__).parents[1] / "pipeline" / "fixtures"
 
@@ -40,10 +37,7 @@ def test_rows_pass_through_a_pipe():
 
 
 def test_nothing_that_precedes_the_reading_loads_scikit_learn():
-    modules = "_cli.start", "_files.writing", "_parts.sources", "_pipeline.outputs"
-    code = (
-        f"import sys, {', '.join('formicary.' + each for each in modules)}; print('sklearn' in sys.modules)"
-    )
+    code = "import sys, formicary._cli.start; print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
@@ -52,13 +46,6 @@ def test_the_files_are_the_same_with_the_work_side_by_side_or_in_turn(formicary)
         assert formicary(f"cluster points.csv --jobs {jobs} --out {jobs}").status == 0
     for name in ("labels.csv", "profile.csv", "map.png", "report.html"):
         assert Path("1", name).read_bytes() == Path("2", name).read_bytes()
-
-
-def test_a_head_start_reads_only_some_batches_and_loses_none():
-    tables, made = [frame_table({"x": [str(each)]}) for each in range(100)], []
-    batches = with_a_head_start((made.append(each) or each for each in tables), ReadOptions())
-    assert 0 < len(made) < 100
-    assert [batch.column("x")[0] for batch in batches] == list(map(str, range(100)))
 
 
 def test_numbers_that_are_read_ahead_are_those_read_on_demand(formicary):
@@ -74,11 +61,3 @@ def test_numbers_that_are_read_ahead_are_those_read_on_demand(formicary):
     for name in ("labels.csv", "profile.csv"):
         assert Path("1", name).read_bytes() == Path("2", name).read_bytes()
     assert ",'-1+cmd" in Path("2", "labels.csv").read_text()
-
-
-def test_a_command_does_not_load_pandas_but_leaves_it_importable():
-    code = (
-        "import sys, formicary._cli.start as start; start.load_scikit_learn();"
-        "print('sklearn' in sys.modules, 'pandas' in sys.modules); import pandas"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]

@@ -22,7 +22,7 @@ from formicary import cluster_table, load
 from formicary._core.buckets import Address, Upload
 from formicary._core.places import place_of
 from formicary._parts.folder import folder_parts
-from formicary._pipeline.model import TableModel
+from formicary._pipeline import outputs
 
 from . import seaweed
 
@@ -235,9 +235,9 @@ def test_a_failed_run_leaves_the_earlier_outputs(server, lake, command, monkeypa
     earlier = {"/labels.parquet": b"earlier", "/model.formicary": b"earlier"}
     server.pipe({f"{lake}/out{name}": data for name, data in earlier.items()})
     monkeypatch.setattr(
-        *((TableModel, "_write", full_disk) if when == "writing" else (Upload, "write", expired))
+        *((outputs, "write_model", full_disk) if when == "writing" else (Upload, "write", expired))
     )
-    ended = command(f"cluster {lake}/parts --out {lake}/out {QUICK}")
+    ended = command(f"cluster {lake}/parts --out {lake}/out --overwrite {QUICK}")
     assert (ended.status, f"{lake}/out/model.formicary" in ended.err) == (1, True)
     assert (objects(server, f"{lake}/out"), unfinished_uploads(server)) == (earlier, [])
 

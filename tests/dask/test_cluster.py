@@ -12,6 +12,8 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 from formicary import cluster_table, compare
+from formicary._cli.wording import as_flag
+from formicary._core.options import option, worded_by
 from formicary._experiments import nacre_paper
 from formicary._tasks import workers
 from formicary._tasks.workers import OnDask
@@ -148,5 +150,13 @@ def test_only_a_scheduler_needs_the_extra(client, command, parts, monkeypatch):
     for name in ("dask", "distributed"):
         monkeypatch.setitem(sys.modules, name, None)
     ended = command(f"cluster parts --scheduler {address}")
-    assert (ended.status, 'pip install "formicary[dask]"' in ended.err) == (2, True)
+    assert (ended.status, 'pip install ".[dask]"' in ended.err) == (2, True)
     assert command("cluster parts --method kmeans --clusters 3").status == 0
+
+
+def test_a_worker_words_an_option_as_the_caller_does(client):
+    from dask import delayed
+
+    with worded_by(as_flag):
+        assert OnDask(client).map(option, [delayed("min_size")], "") == ["--min-size"]
+    assert OnDask(client).map(option, [delayed("min_size")], "") == ["min_size"]

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from sklearn.metrics import adjusted_rand_score
 
 from formicary import load
-from formicary._pipeline import labeling, result
+from formicary._pipeline import labeling, outputs
 from formicary._tasks import sampling
 
 
@@ -78,14 +78,14 @@ def test_true_sizes_number_the_clusters(command, groups, write_parts, small_samp
 
 
 def test_a_failed_write_leaves_the_earlier_results(command, parts, monkeypatch):
-    def full_disk(parts, staging, numbers, names, path):
-        path.write_bytes(b"PAR1")
+    def full_disk(findings, draft_of, target, *_):
+        draft_of(target).write_bytes(b"PAR1")
         raise OSError("No space left on device")
 
     Path("out").mkdir()
     Path("out/labels.parquet").write_text("earlier")
-    monkeypatch.setattr(result, "join_pieces", full_disk)
-    assert command("cluster parts --out out --method kmeans --clusters 2").status == 1
+    monkeypatch.setattr(outputs, "_write_labels", full_disk)
+    assert command("cluster parts --out out --overwrite --method kmeans --clusters 2").status == 1
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"labels.parquet": "earlier"}
 
 

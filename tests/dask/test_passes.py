@@ -11,12 +11,13 @@ from formicary import AntClustering, cluster_table
 from formicary._colony.estimator import drawn_seed
 from formicary._columns.encoder import Encoder
 from formicary._columns.prepared import ColumnOptions
+from formicary._core.labels import adjusted_rand_index
 from formicary._geometry.sampling import sample_rows
 from formicary._parts.folder import folder_parts
 from formicary._pipeline.fitting import fit
-from formicary._pipeline.labeling import adjusted_rand_index
-from formicary._pipeline.preparing import Run, prepare
+from formicary._pipeline.preparing import prepare
 from formicary._pipeline.request import Request
+from formicary._pipeline.result import Run
 from formicary._tasks.workers import Here
 
 
@@ -31,7 +32,7 @@ def test_the_fit_gets_the_sample_of_the_whole_table(parts, groups, small_samples
             return super().fit(X, sample_weight=sample_weight)
 
     prepared = sampled(parts, truth="kind")
-    spy = fit(Run(folder_parts(parts), prepared, 0, None, 1), Here(1), Request(Spy())).estimator
+    spy = fit(Run(folder_parts(parts), prepared, Request(Spy())), Here(1)).estimator
     X = prepared.encoder.matrix([groups[column.name].to_numpy() for column in prepared.encoder.columns])
     whole = sample_rows(X, np.ones(len(X)), 1000, drawn_seed(0))
     np.testing.assert_array_equal(spy.given[0], whole.rows)
@@ -59,7 +60,7 @@ def test_row_counters_are_set_aside_unless_asked_for(groups, write_parts, small_
 
 def test_a_bad_cell_is_traced_to_its_part(groups, write_parts, small_samples):
     groups[1003, "x"] = np.inf
-    with pytest.raises(ValueError, match=r"infinite.*Row 1004 is row 4 of .*part-1\.parquet"):
+    with pytest.raises(ValueError, match=r"Row 1004 \(row 4 of .*part-1\.parquet\).*infinite"):
         cluster_table(write_parts(groups.iter_slices(1000)))
 
 
@@ -74,11 +75,11 @@ def test_every_kind_of_column_and_a_warning_from_outside_the_sample(groups, writ
         hue=pl.col("kind").cast(pl.Categorical),
     )
     weights = dict.fromkeys(["day", "even", "price", "hue"], 0)
-    with pytest.warns(UserWarning, match=r"Row 1502 has no value.*row 502 of .*part-1"):
+    with pytest.warns(UserWarning, match=r"Row 1502 \(row 502 of .*part-1.* has no value"):
         result = cluster_table(write_parts(table.iter_slices(1000)), truth="kind", weights=weights)
     kinds = [each["kind"] for each in result.to_dict()["columns"]]
     assert kinds == ["number", "number", "truth", "date", "boolean", "number", "other", "category"]
-    assert len(result._sample.features) == 6
+    assert len(result._findings.sample.features) == 6
     assert result.confidence[1501] == 0
     assert result.table[:, :8].equals(table)
     assert result.table["cluster"].to_list() == result.labels.tolist()
@@ -88,11 +89,13 @@ def test_every_kind_of_column_and_a_warning_from_outside_the_sample(groups, writ
 def test_the_rand_index_from_counts_is_scikit_learns(seed):
     classes, labels = np.random.default_rng(seed).integers(0, seed + 1, (2, 200)).tolist()
     pairs = Counter(zip(classes, labels, strict=True))
-    assert adjusted_rand_index(pairs) == pytest.approx(adjusted_rand_score(classes, labels))
+    assert adjusted_rand_index(classes, labels) == pytest.approx(adjusted_rand_score(classes, labels))
+    counted = adjusted_rand_index(*zip(*pairs, strict=True), list(pairs.values()))
+    assert counted == pytest.approx(adjusted_rand_score(classes, labels))
 
 
 def test_the_rand_index_of_a_trillion_rows():
-    assert adjusted_rand_index(Counter({("a", 0): 10**12, ("b", 1): 10**12})) == 1
+    assert adjusted_rand_index(["a", "b"], [0, 1], [10**12] * 2) == 1
 
 
 def test_a_table_in_memory_is_encoded_and_placed_only_by_its_fit(groups, monkeypatch, tmp_path):

@@ -64,4 +64,4 @@ def test_without_a_folder_openml_is_asked(monkeypatch):
 
 
 def test_offline_the_reason_says_what_to_do():
-    assert "put zoo.csv in a folder and give it with --data" in load_uci(["Zoo"])[1]["Zoo"]
+    assert "put zoo.csv in a folder and give it with data" in load_uci(["Zoo"])[1]["Zoo"]

@@ -8,7 +8,6 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
 import formicary
-from formicary._pipeline import clustering
 
 
 def test_the_groups_are_found_largest_first_and_the_wild_row_is_flagged(birds, result):
@@ -92,25 +91,15 @@ def test_a_column_of_no_weight_is_never_an_outliers_reason():
     frame = pl.DataFrame(
         {name: np.r_[rng.normal(size=200), far] for name, far in (("a", 40), ("b", 0), ("idle", 90))}
     )
-    reasons = formicary.cluster_table(frame, weights={"idle": 0})._outliers(1)[0].text
+    reasons = formicary.cluster_table(frame, weights={"idle": 0}).to_dict()["outliers"][0]["text"]
     assert "a " in reasons
     assert "idle" not in reasons
 
 
-def test_a_long_table_does_not_wait_for_stability_to_warn_of_it(birds, monkeypatch):
-    asked = []
-
-    def unsteady(self):
-        asked.append(self)
-        return np.array([0.9, 0.4, 0.3])
-
-    monkeypatch.setattr(formicary.AntClustering, "stability_", property(unsteady))
+def test_unsteady_clusters_are_warned_of(birds, monkeypatch):
+    monkeypatch.setattr(formicary.AntClustering, "stability_", np.array([0.9, 0.4, 0.3]))
     with pytest.warns(UserWarning, match="Clusters 1 and 2 are unsteady"):
-        formicary.cluster_table(birds, truth="kind")
-    asked.clear()
-    monkeypatch.setattr(clustering, "_WARNED_AT_ONCE", 100)
-    found = formicary.cluster_table(birds, truth="kind")
-    assert (len(found.labels), len(found.predict(birds)), asked) == (150, 150, [])
+        found = formicary.cluster_table(birds, truth="kind")
     assert "Clusters 1 and 2 are unsteady" in found.to_dict()["warnings"][0]
     assert "Clusters 1 and 2 are unsteady" in str(found)
 

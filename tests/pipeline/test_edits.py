@@ -121,7 +121,7 @@ def test_a_budget_flags_the_rows_that_score_highest_and_the_model_keeps_it(birds
         ({"outliers": 5, "method": "kmeans", "n_clusters": 3}, "no outlier scores"),
         ({"n_clusters": (8, 3)}, "range such as 3-8"),
         ({"n_clusters": (3, 8), "method": "kmeans"}, "not a range"),
-        ({"n_clusters": 3, "min_size": 5, "method": "kmeans"}, "does not take --min-size"),
+        ({"n_clusters": 3, "min_size": 5, "method": "kmeans"}, "does not take min_size"),
         ({"min_size": 0}, "number of rows, from 1"),
         ({"like": 3}, "like is a model"),
     ],
@@ -175,8 +175,10 @@ def test_a_range_is_compared_and_a_least_size_is_held_to(birds):
     assert [each["n_clusters"] for each in facts["alternatives"]] == [2, 3, 4]
     assert facts["alternatives"][1]["smallest"] == pytest.approx(0.2, abs=0.01)
     assert "Silhouette" in str(found)
+    assert facts["level_text"] in str(found)
+    assert [each["chosen"] for each in facts["alternatives"]] == [False, True, False]
     assert facts["verdict_text"] in str(found)
-    with pytest.raises(InputError, match="Cluster 2, of 30 rows, cannot be split"):
+    with pytest.raises(InputError, match="Cluster 2 cannot be split: it has no two parts of at least 20"):
         found.split(2)
 
 
@@ -192,4 +194,15 @@ def test_a_cluster_that_the_budget_takes_whole_is_told_of():
     rows += np.array([[0, 0], [12, 0], [150, 150]])[group]
     with pytest.warns(UserWarning, match="takes every row of 1 cluster, leaving 2"):
         found = formicary.cluster_table(rows, n_clusters=3, outliers=0.05)
-    assert 2 not in [len(view.descriptions) for view in found._shown[2]]
+    assert 2 not in [len(view.descriptions) for view in found._findings.shown[2]]
+
+
+def test_a_split_follows_the_tree_and_a_merge_of_its_parts_undoes_it(result):
+    finer = result.recut(4)
+    (parent,) = set(result.labels[finer.labels == 3])
+    assert (result.split(parent).labels == finer.labels).all()
+    thirds = result.split(0, into=3)
+    assert set(thirds.labels[result.labels == 0]) == {0, 3, 4}
+    whole = thirds.merge(0, 3, 4)
+    np.testing.assert_array_equal([whole.labels, whole.confidence], [result.labels, result.confidence])
+    assert set(whole.split(1).labels[result.labels == 1]) == {1, 5}, "3 and 4 are retired"

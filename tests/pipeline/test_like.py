@@ -39,7 +39,7 @@ def test_numbers_and_names_persist_and_the_changes_are_told(first):
     assert facts["clusters"][0]["name"] == first.to_dict()["clusters"][0]["name"]
     assert "Cluster 2 (Thirds) grew from 23% to 48% of the table" in str(later)
     assert "moved, in x." in str(later)
-    assert later.model._encoder is first.model._encoder
+    assert later.model._model.encoder is first.model._model.encoder
     assert later.ari > 0.95
 
 
@@ -74,7 +74,7 @@ def test_a_released_model_can_be_followed():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"weights": {"x": 2}}, "Leave out --weight"), ({"ignore": "x"}, "uses the column 'x'")],
+    [({"weights": {"x": 2}}, "Leave out weights"), ({"ignore": "x"}, "uses the column 'x'")],
 )
 def test_the_preparation_cannot_be_changed(first, options, cause):
     with pytest.raises(InputError, match=cause):

@@ -35,7 +35,7 @@ def test_a_file_that_proves_another_decimal_mark_late_is_refused(result, tmp_pat
     lines = ["bill,wing,mass,isle", *["30,180,3.125,Dream"] * 900, *['30,180,"3.125,5",Dream'] * 50]
     (tmp_path / "long.csv").write_text("\n".join(lines))
     monkeypatch.setattr(decoding, "BLOCK_BYTES", 4096)
-    with pytest.raises(ValueError, match=r"'mass'.*--decimal comma"):
+    with pytest.raises(ValueError, match=r"'mass'.*decimal\W+comma"):
         result.predict(tmp_path / "long.csv")
     assert set(result.predict(tmp_path / "long.csv", decimal="comma")) == {0}
 

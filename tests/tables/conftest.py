@@ -1,9 +1,17 @@
 import numpy as np
 import pytest
 
+from formicary._cli.wording import as_flag
 from formicary._columns.prepared import ColumnOptions, prepare_table
+from formicary._core.options import worded_by
 from formicary._files.reading import read_table
 from formicary._files.table import ReadOptions
+
+
+@pytest.fixture(autouse=True)
+def _worded_as_flags():
+    with worded_by(as_flag):
+        yield
 
 
 @pytest.fixture

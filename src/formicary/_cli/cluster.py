@@ -106,10 +106,11 @@ def cluster(
         findings = clustering.cluster(
             source, request, given, tell=warn, scheduler=scheduler, seed=seed, out=folder, read=read
         )
-        text = _told(findings, folder, as_json)
+        text, wrote = _told(findings, folder, as_json)
     if inability := findings.result.model.inability:
         warn(inability)
-    _print(text, findings, folder)
+    typer.echo(text)
+    say(wrote)
 
 
 def edit(
@@ -151,8 +152,9 @@ def edit(
     target = Folder(place_of(out or folder), overwrite)
     with working():
         findings = reopening.edit(place_of(folder), target, changed, warn, jobs)
-        text = _told(findings, target, as_json)
-    _print(text, findings, target)
+        text, wrote = _told(findings, target, as_json)
+    typer.echo(text)
+    say(wrote)
 
 
 def _check_jobs(jobs: int | None) -> None:
@@ -160,15 +162,14 @@ def _check_jobs(jobs: int | None) -> None:
         raise InputError("--jobs cannot be 0. Leave it out to use every core.")
 
 
-def _told(findings: Any, out: Any, as_json: bool) -> str:
-    files = {"files": {path.stem: str(path) for path in out.paths(findings.result.run.in_parts)}}
-    return json.dumps(findings.as_json() | files, indent=2) if as_json else findings.summary()
+def _told(findings: Any, out: Any, as_json: bool) -> tuple[str, str]:
+    """Return what to print on stdout, and then on stderr."""
+    from formicary._pipeline.outputs import paths_of
 
-
-def _print(text: str, findings: Any, out: Any) -> None:
-    *others, last = (path.name for path in out.paths(findings.result.run.in_parts))
-    typer.echo(text)
-    say(f"Wrote {', '.join(others)} and {last} in {out.place}")
+    *others, last = paths = paths_of(findings, out)
+    files = {"files": {path.stem: str(path) for path in paths}}
+    text = json.dumps(findings.as_json() | files, indent=2) if as_json else findings.summary()
+    return text, f"Wrote {', '.join(path.name for path in others)} and {last.name} in {out.place}"
 
 
 def _default_folder(source: str) -> Path:

@@ -16,7 +16,7 @@ from formicary._columns.kinds import read_feature
 from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.ordinal import Ranked
-from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table, with_labels
+from formicary._columns.prepared import ColumnOptions, Pilot, Prepared, prepare_table, with_labels
 from formicary._columns.values import ValueReader
 from formicary._core.errors import InputError
 from formicary._files.table import STYLES, ReadOptions, Table, matching_names, quoted
@@ -29,6 +29,7 @@ def prepare_as(
     table: Table,
     options: ColumnOptions,
     n_rows: int | None,
+    pilot: Pilot | None = None,
 ) -> Prepared:
     """Prepare a table, but keep an earlier encoder. `described` names the features that it went with.
 
@@ -45,7 +46,7 @@ def prepare_as(
     declared = {name: kind for name, kind in kinds.items() if kind != "boolean" and name not in coded}
     ranks = {name: column.ranks for name, column in kept.items() if isinstance(column, Ranked)}
     types = declared | dict(options.types or {})
-    fresh = prepare_table(table, replace(options, types=types, ranks=ranks, earlier=kept), n_rows)
+    fresh = prepare_table(table, replace(options, types=types, ranks=ranks, earlier=kept), n_rows, pilot)
     known = set(matching_names(list(described), [each.name for each in fresh.features]).values())
     reader = ValueReader(table, options.reading)
     features = tuple(

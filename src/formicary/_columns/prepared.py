@@ -1,7 +1,7 @@
 """A source read, typed, scaled and filled: all that happens to a table before a method sees it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,6 +36,8 @@ from formicary._files.table import (
     quoted,
     some,
 )
+
+Pilot = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -108,10 +110,13 @@ class Prepared:
         return replace(self, table=table, X=encoded.X, blank=encoded.blank, truth=None, features=features)
 
 
-def prepare_table(source: Any, options: ColumnOptions | None = None, n_rows: int | None = None) -> Prepared:
+def prepare_table(
+    source: Any, options: ColumnOptions | None = None, n_rows: int | None = None, pilot: Pilot | None = None
+) -> Prepared:
     """Read a path, a frame or an array, and decide what to do with each column.
 
-    If the source is a `Table` sampled from a larger one, `n_rows` is the length of that.
+    If the source is a `Table` sampled from a larger one, `n_rows` is the length of that. `pilot` finds
+    the separate groups in the measurements, by which the other columns are weighed.
 
     >>> table = {"id": [1, 2, 3, 4], "x": [1.0, 3, 1, 3], "y": list("aabb")}
     >>> prepared = prepare_table(table, ColumnOptions(truth="y"))
@@ -120,10 +125,10 @@ def prepare_table(source: Any, options: ColumnOptions | None = None, n_rows: int
     """
     options = options or ColumnOptions()
     table = read_table(source, options.reading)
-    return _as_embedding(table, options) or _by_column(table, options, n_rows)
+    return _as_embedding(table, options, pilot) or _by_column(table, options, n_rows, pilot)
 
 
-def _as_embedding(table: Table, options: ColumnOptions) -> Prepared | None:
+def _as_embedding(table: Table, options: ColumnOptions, pilot: Pilot | None) -> Prepared | None:
     """Prepare an array if it is one embedding, and the user has said nothing of single columns."""
     said = (
         options.ignore,
@@ -142,7 +147,7 @@ def _as_embedding(table: Table, options: ColumnOptions) -> Prepared | None:
         return None
     sample = sample_of(whole)
     try:
-        prepared = _by_column(sample, options, None)
+        prepared = _by_column(sample, options, None, pilot)
     except InputError:
         return None
     if not is_embedding(whole, sample.array, prepared.encoder):
@@ -156,7 +161,7 @@ def _as_embedding(table: Table, options: ColumnOptions) -> Prepared | None:
     )
 
 
-def _by_column(table: Table, options: ColumnOptions, n_rows: int | None) -> Prepared:
+def _by_column(table: Table, options: ColumnOptions, n_rows: int | None, pilot: Pilot | None) -> Prepared:
     names, reader = table.cells.columns, ValueReader(table, options.reading)
     truth = None if options.truth is None else find_column(options.truth, names, "truth")
     given_weights = _checked_weights(options.weights or {}, names)

@@ -97,11 +97,12 @@ def _refuse_repeats(names: Iterable[str], kind: str) -> None:
 
 
 def _prepared(name: str, source: Any, truth: str | None, options: dict[str, Any]) -> tuple[Any, Any]:
+    from formicary._colony.growing import islands
     from formicary._columns.prepared import ColumnOptions, prepare_table
 
     if truth is None:
         raise InputError("Name the column of known classes with truth=, or give an (X, y) pair.")
-    prepared = prepare_table(source, ColumnOptions(truth, **options))
+    prepared = prepare_table(source, ColumnOptions(truth, **options), pilot=islands)
     for note in prepared.notes:
         warnings.warn(f"{name}: {note}", stacklevel=4)
     assert prepared.truth is not None

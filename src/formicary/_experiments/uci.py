@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.datasets import fetch_openml, load_iris, load_wine
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 
 
 class LabeledSet(NamedTuple):
@@ -51,7 +52,9 @@ def load_uci(names: Iterable[str], data: Path | None = None) -> tuple[dict[str, 
     ((150, 4), {})
     """
     if data is not None and not Path(data).is_dir():
-        raise InputError(f"There is no folder {data}. Give --data a folder of CSV files, or leave it out.")
+        raise InputError(
+            f"There is no folder {data}. Give {option('data')} a folder of CSV files, or leave it out."
+        )
     sets, left_out = {}, {}
     for name in names:
         try:
@@ -71,7 +74,7 @@ def _load(name: str, data: Path | None) -> LabeledSet:
 
 
 def _download(source: _Source) -> tuple[np.ndarray, np.ndarray]:
-    advice = f"put {source.file} in a folder and give it with --data"
+    advice = f"put {source.file} in a folder and give it with {option('data')}"
     try:
         X, y = fetch_openml(
             data_id=source.openml_id, return_X_y=True, as_frame=False, parser="liac-arff", n_retries=1

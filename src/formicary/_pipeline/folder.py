@@ -28,7 +28,6 @@ from formicary._pipeline.model import Model
 from formicary._pipeline.model_file import MODEL_FILE, read_model
 from formicary._tasks.workers import Piece
 
-_OTHERS = ("profile.csv", "map.png", "report.html")
 _LOCK = ".formicary.lock"
 
 
@@ -42,9 +41,10 @@ class Folder(NamedTuple):
     place: Place
     overwrite: bool = False
 
-    def paths(self, in_parts: bool) -> list[Place]:
-        """Return where the labels, the profile, the map, the report and the model go."""
-        return [self.place / name for name in (labels_name(in_parts), *_OTHERS, MODEL_FILE)]
+    def paths(self, in_parts: bool, has_vectors: bool = True) -> list[Place]:
+        """Return where the labels, the profile, the map, the report, any vectors and the model go."""
+        names = labels_name(in_parts), "profile.csv", "map.png", "report.html", *[VECTORS_FILE] * has_vectors
+        return [self.place / name for name in (*names, MODEL_FILE)]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -63,7 +63,7 @@ class Folder(NamedTuple):
 
     def check(self, in_parts: bool, inputs: Collection[Identity], inherited: Collection[Handiwork]) -> None:
         """Refuse to write over an input, a file that is not as we left it, or handiwork not `inherited`."""
-        check_targets(targets := [*self.paths(in_parts), self.place / VECTORS_FILE], inputs)
+        check_targets(targets := self.paths(in_parts), inputs)
         present = [path.name for path in targets if path.is_file()]
         if self.overwrite or not present:
             return

@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from formicary._columns.results import name_column, result_names
-from formicary._columns.stored_vectors import VECTORS_FILE, embeds_text, write_vectors
+from formicary._columns.stored_vectors import embeds_text, write_vectors
 from formicary._core.files import Drafts, check_targets, identity_of, synced, written_together
 from formicary._core.places import Place
 from formicary._core.progress import stage
@@ -57,6 +57,10 @@ def staging_folder(parts: Parts, workers: Workers, out: Folder | None) -> Iterat
         yield folder
 
 
+def paths_of(findings: Findings, out: Folder) -> list[Place]:
+    return out.paths(findings.result.run.in_parts, embeds_text(findings.result.model.encoder.columns))
+
+
 def _check(findings: Findings, out: Folder) -> None:
     result = findings.result
     out.check(result.run.in_parts, [findings.input], result.inherited | {result.model.handiwork})
@@ -64,7 +68,8 @@ def _check(findings: Findings, out: Folder) -> None:
 
 def _write(findings: Findings, out: Folder, staging: Place | None, numbers: Sequence[int]) -> None:
     run = findings.result.run
-    *files, model = labels, profile, picture, report, _ = out.paths(run.in_parts)
+    *files, model = paths_of(findings, out)
+    labels, profile, picture, report, *vectors = files
     with stage("Writing"), out.locked():
         with written_together() as draft_of:
             _ = findings.shown
@@ -76,9 +81,8 @@ def _write(findings: Findings, out: Folder, staging: Place | None, numbers: Sequ
             write_csv([findings.profile_frame.with_columns(plain)], draft_of(profile))
             draft_of(picture).write_bytes(png)
             draft_of(report).write_bytes(page.encode(errors="replace"))
-            if embeds_text(kept.encoder.columns):
-                files.append(out.place / VECTORS_FILE)
-                write_vectors(run.prepared, draft_of(files[-1]))
+            if vectors:
+                write_vectors(run.prepared, draft_of(*vectors))
             sums = {path.name: draft_of.checksum(path) for path in files}
             write_model(replace(kept, record=replace(kept.record, files=sums)), draft_of(model))
             _check(findings, out)  # The folder may have changed during the work.

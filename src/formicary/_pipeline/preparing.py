@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from formicary._colony.growing import islands
 from formicary._columns.again import prepare_as
 from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table
 from formicary._files.cells import is_opaque
@@ -35,20 +36,20 @@ def prepare(
     parts: Parts, workers: Workers, options: ColumnOptions, seed: int, earlier: Model | None = None
 ) -> Prepared:
     """Prepare the sample, which is all of a short table or of one in memory: anew, or as for a model."""
-    prepared_from: Callable[[Table, ColumnOptions, int | None], Prepared] = prepare_table
+    prepared_from: Callable[..., Prepared] = prepare_table
     if earlier is not None:
         options = earlier.record.column_options(options, list(parts.schema))
         prepared_from = partial(
             prepare_as, earlier.encoder, earlier.record.described, earlier.record.own_reading
         )
     if parts.held is not None:
-        return prepared_from(parts.held, options, None)
+        return prepared_from(parts.held, options, None, pilot=islands)
     size = int(np.clip(PIECE_BYTES // parts.row_bytes, _FEWEST_ROWS, SAMPLE_ROWS))
     room = size // 10  # So many extremes do not skew the sample.
     plan = size / parts.n_rows, room, seed
     seen = workers.fold(_survey, partial(_merged, room), parts.pieces, plan, "Surveying the columns")
     sample = replace(united(*seen), notes=parts.notes, origins=parts.origins)
-    return prepared_from(sample, options, parts.n_rows)
+    return prepared_from(sample, options, parts.n_rows, pilot=islands)
 
 
 def _survey(table: Table, plan: tuple[float, int, int]) -> _Seen:
