@@ -139,7 +139,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         if n_rows > MAX_ROWS:
             raise InputError(
                 f"KernelKMeans compares every pair of rows, so it takes at most {MAX_ROWS:,} rows, and this "
-                f"table has {n_rows:,}. Use the default method, AntClustering (--method ants)."
+                f"table has {n_rows:,}. Use the default method, AntClustering."
             )
 
     def _place(self, X: ArrayLike) -> Placement:

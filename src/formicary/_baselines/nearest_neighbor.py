@@ -151,7 +151,7 @@ class NearestNeighborClustering(ClusterMixin, BaseEstimator):
         if len(rows) > _ROW_LIMIT:
             raise InputError(
                 f"Nearest-neighbour clustering by distance takes at most {_ROW_LIMIT:,} distinct rows, and "
-                f"there are {len(rows):,}. Use link='mutual', or AntClustering (--method ants)."
+                f"there are {len(rows):,}. Use link='mutual', or AntClustering (the method ants)."
             )
         return _distance_forest(rows)
 

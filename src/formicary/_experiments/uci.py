@@ -53,7 +53,7 @@ def load_uci(names: Iterable[str], data: Path | None = None) -> tuple[dict[str, 
     """
     if data is not None and not Path(data).is_dir():
         raise InputError(
-            f"There is no folder {data}. Give {option('data')} a folder of CSV files, or leave it out."
+            f"There is no folder {data}. Give one of CSV files, or none."
         )
     sets, left_out = {}, {}
     for name in names:

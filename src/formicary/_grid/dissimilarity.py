@@ -16,7 +16,7 @@ def refuse_many_rows(n_rows: int, method: str) -> None:
     if n_rows > MAX_ROWS:
         raise InputError(
             f"{method} compares every pair of rows, so it takes at most {MAX_ROWS:,} rows, and this table "
-            f"has {n_rows:,}. Use the default method, AntClustering (--method ants)."
+            f"has {n_rows:,}. Use the default method, AntClustering."
         )
 
 
