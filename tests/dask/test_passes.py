@@ -78,10 +78,10 @@ def test_every_kind_of_column_and_a_warning_from_outside_the_sample(groups, writ
     with pytest.warns(UserWarning, match=r"Row 1502 \(row 502 of .*part-1.* has no value"):
         result = cluster_table(write_parts(table.iter_slices(1000)), truth="kind", weights=weights)
     kinds = [each["kind"] for each in result.to_dict()["columns"]]
-    assert kinds == ["number", "number", "truth", "date", "boolean", "number", "other", "category"]
+    assert kinds == ["number", "number", "truth", "date", "boolean", "number", "other", "id", "category"]
     assert len(result._findings.sample.features) == 6
     assert result.confidence[1501] == 0
-    assert result.table[:, :8].equals(table)
+    assert result.table[table.columns].equals(table)
     assert result.table["cluster"].to_list() == result.labels.tolist()
 
 

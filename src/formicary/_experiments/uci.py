@@ -52,9 +52,7 @@ def load_uci(names: Iterable[str], data: Path | None = None) -> tuple[dict[str, 
     ((150, 4), {})
     """
     if data is not None and not Path(data).is_dir():
-        raise InputError(
-            f"There is no folder {data}. Give one of CSV files, or none."
-        )
+        raise InputError(f"There is no folder {data}. Give one of CSV files, or none.")
     sets, left_out = {}, {}
     for name in names:
         try:

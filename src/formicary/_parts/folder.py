@@ -78,7 +78,8 @@ def folder_parts(source: Given) -> Parts:
     length = min(max(1, PIECE_BYTES // row_bytes), max(_SHORTEST_PIECE, -(-bounds[-1] // _PIECES)))
     spans = blocks(bounds[-1], length)
     pieces = [Piece(partial(_load, name, schema, index, s, list(_runs(s, files, bounds)))) for s in spans]
-    return Parts(name, schema, spans, pieces, row_bytes, [file.place for file in files], bounds[:-1], notes)
+    origins = {start: str(file.place) for start, file in zip(bounds, files, strict=False)}
+    return Parts(name, schema, spans, pieces, row_bytes, [file.place for file in files], origins, notes)
 
 
 def _footer(file: _File) -> _Footer:

@@ -1,7 +1,7 @@
 """A table as pieces that can be loaded one at a time, in any process."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ class Parts:
     """A whole table: its `pieces` in order, each of which loads as a `Table` of the rows in its span.
 
     `held` is the table itself, if it is one piece in memory. Otherwise `row_bytes` is what a row takes,
-    `files` are the Parquet files behind it, if any, and `starts` the positions of their first rows.
+    `files` are the Parquet files behind it, if any, and `origins` as in a `Table`.
     """
 
     name: str
@@ -34,7 +34,7 @@ class Parts:
     pieces: Sequence[Piece]
     row_bytes: int = 0
     files: Sequence[Place] = ()
-    starts: Sequence[int] = ()
+    origins: Mapping[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     held: Table | None = None
 
@@ -52,10 +52,6 @@ class Parts:
     def is_lazy(self) -> bool:
         """Whether the pieces are the partitions of a Dask collection."""
         return bool(self.pieces[0].inputs)
-
-    @property
-    def origins(self) -> dict[int, str]:
-        return dict(zip(self.starts, map(str, self.files), strict=False))
 
 
 def part_cells(frame: Any) -> pl.DataFrame:

@@ -4,7 +4,6 @@ import io
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,7 +51,7 @@ class Findings:
         self.verdict, self.ari = "overlapping" if is_sliced else verdict, labeled.ari
         self.n_clusters = int(np.count_nonzero(self.counts[:-1]))
         self.input = identity_of(self.sample.table.path)
-        self._title, self._metric = Path(result.run.parts.name).name, model.metric
+        self._title, self._metric, self._weights = str(model.record.source), model.metric, self.sample.weights
 
     @cached_property
     def settled(self) -> Model:
@@ -95,44 +94,27 @@ class Findings:
     def _profile(self) -> Profile:
         return self._source.profile(self.placed.labels, self._run.n_jobs)
 
-    @property
-    def _weights(self) -> dict[str, float]:
-        return self.sample.weights
-
     @cached_property
     def _suspicious(self) -> list[int]:
         return suspicious_clusters(self.sample.X, self.placed.labels, self.counts, self._metric)
 
     @cached_property
-    def _cheap_warnings(self) -> list[str]:
-        """The notes on reading, and the doubts about the result that need no stability."""
-        request, sizes, flagged = self._run.request, self.counts[:-1], self.counts[-1]
-        notes = [*self.sample.notes, *doubts([], self._suspicious)]
-        asked = (
-            flagged if request.outliers is None else outlier_count(request.outliers, self._run.parts.n_rows)
-        )
-        if asked != flagged:
-            cause = "rows tie for the last places" if asked > flagged else "the method places no more"
-            notes.append(
-                f"{option('outliers')} asks for {counted(asked, 'row')}, but has {flagged:,}: {cause}."
-            )
-        if request.outliers and (lost := len(self._model.numbers) - self.n_clusters) and not request.earlier:
-            notes.append(
-                f"{option('outliers')} takes every row of {counted(lost, 'cluster')}, "
-                f"leaving {self.n_clusters}."
-            )
-        least = min(sizes[sizes > 0].tolist(), default=0)
-        if 0 < least < (getattr(request.estimator, "min_size", None) or 0):
-            notes.append(
-                f"One cluster is left with {counted(least, 'row')}, which is under {option('min_size')}."
-            )
-        return notes
-
-    @cached_property
     def warnings(self) -> list[str]:
-        steadiness = self._model.stabilities if self.n_clusters > 1 else {}
+        """The notes on reading, and then the doubts about the result."""
+        request, flagged, budget = self._run.request, self.counts[-1], option("outliers")
         present = np.flatnonzero(self.counts[:-1]).tolist()
-        return [*self._cheap_warnings, *doubts([n for n in present if steadiness.get(n, 1) < UNSTEADY], [])]
+        notes = [*self.sample.notes, *doubts([], self._suspicious)]
+        n_rows = self._run.parts.n_rows
+        if request.outliers is not None and (asked := outlier_count(request.outliers, n_rows)) != flagged:
+            cause = "rows tie for the last places" if asked > flagged else "the method places no more"
+            notes.append(f"{budget} asks for {counted(asked, 'row')}, but has {flagged:,}: {cause}.")
+        if request.outliers and (lost := len(self._model.numbers) - self.n_clusters) and not request.earlier:
+            notes.append(f"{budget} takes every row of {counted(lost, 'cluster')}, leaving {len(present)}.")
+        least = min(self.counts[present].tolist(), default=0)
+        if 0 < least < (self._model.record.settings.get("min_size") or 0):
+            notes.append(f"One cluster is left with {counted(least, 'row')}, under {option('min_size')}.")
+        steadiness = self._model.stabilities if self.n_clusters > 1 else {}
+        return [*notes, *doubts([n for n in present if steadiness.get(n, 1) < UNSTEADY], [])]
 
     @cached_property
     def _changes(self) -> list[Change]:

@@ -1,7 +1,7 @@
 """A results folder: its files, its one writer, and what of the user's in it must not be lost."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from formicary._core.errors import InputError
 from formicary._core.files import Identity, check_targets, checksum, identity_of, is_same
 from formicary._core.options import option
 from formicary._core.places import Place
+from formicary._files.form import Form
 from formicary._files.reading import local_copy
 from formicary._files.table import Table
 from formicary._files.writing import as_it_was
@@ -28,11 +29,11 @@ from formicary._pipeline.model import Model
 from formicary._pipeline.model_file import MODEL_FILE, read_model
 from formicary._tasks.workers import Piece
 
-_LOCK = ".formicary.lock"
+_LABELS, _LOCK = ("labels.csv", "labels.parquet"), ".formicary.lock"
 
 
 def labels_name(in_parts: bool) -> str:
-    return "labels.parquet" if in_parts else "labels.csv"
+    return _LABELS[in_parts]
 
 
 class Folder(NamedTuple):
@@ -85,22 +86,16 @@ class Folder(NamedTuple):
 
     def changed(self, model: Model, names: Iterable[str]) -> str | None:
         """Return the first of these files that is not as the model's run wrote it."""
-        for name in names:
-            if model.record.files:
-                is_changed = name != MODEL_FILE and checksum(self.place / name) != model.record.files.get(
-                    name
-                )
-            else:
-                is_changed = name in map(labels_name, (False, True)) and not _agrees(model, self.place / name)
-            if is_changed:
-                return name
-        return None
+        if sums := model.record.files:
+            others = (name for name in names if name != MODEL_FILE)
+            return next((name for name in others if checksum(self.place / name) != sums.get(name)), None)
+        return next(
+            (name for name in names if name in _LABELS and not _agrees(model, self.place / name)), None
+        )
 
     def stale(self, written: Collection[str], inputs: Collection[Identity]) -> list[Place]:
         """Return the files of the earlier run that these do not replace, and that would pass for theirs."""
-        others = [
-            self.place / n for n in (*map(labels_name, (False, True)), VECTORS_FILE) if n not in written
-        ]
+        others = [self.place / name for name in (*_LABELS, VECTORS_FILE) if name not in written]
         present = [p for p in others if p.is_file() and not any(is_same(identity_of(p), i) for i in inputs)]
         model = self._model() if present else None
         return [path for path in present if model and not self.changed(model, [path.name])]
@@ -133,7 +128,7 @@ def without_results(model: Model, parts: Parts, results: list[str]) -> Parts:
     return replace(parts, schema=schema, pieces=pieces)
 
 
-def _as_fitted(form: Any, n_results: int, load: Any) -> Table:
+def _as_fitted(form: Form | None, n_results: int, load: Callable[[], Any]) -> Table:
     table = load()
     table = replace(table, cells=table.cells[:, :-n_results])
     return table if form is None else form.given_to(table)
