@@ -349,7 +349,7 @@ def _nothing_usable(table: Table, outcomes: list[Feature | Decision], options: C
     if listed(options.columns):
         aside, advice = (
             [each for each in aside if each.kind != "ignored"] or aside,
-            f"among {option('columns')}.",
+            "among the chosen columns.",
         )
     else:
         advice = f"in {table.name}. Name the ones to use with {option('columns')}"
