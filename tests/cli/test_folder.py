@@ -41,7 +41,7 @@ def test_a_rerun_that_would_lose_an_edit_is_refused_with_the_ways_on(formicary, 
     formicary(f"edit out {edit}")
     before, ended = files_in("out"), formicary("cluster points.csv --out out")
     assert (ended.status, files_in("out")) == (2, before)
-    assert all(words in ended.err for words in (f"holds {lost} that", "--like out", "--overwrite"))
+    assert all(words in ended.err for words in (f"holds edits ({lost})", "--like out", "--overwrite"))
     assert formicary("cluster points.csv --out out --like out").status == 0
     assert pl.read_csv("out/labels.csv")["cluster"].equals(pl.read_csv(before["labels.csv"])["cluster"])
     assert formicary("cluster points.csv --out out --overwrite").status == 0

@@ -78,9 +78,9 @@ class Folder(NamedTuple):
             raise InputError(f"{self.place / changed} was changed after it was written. To keep it, {ways}.")
         work = model.handiwork
         if any(work) and work not in inherited:
-            lost = " and ".join(kind for kind, held in work._asdict().items() if held)
+            lost = ", ".join(kind for kind, held in work._asdict().items() if held)
             raise InputError(
-                f"{self.place} holds {lost} that would be lost. To carry them over give "
+                f"{self.place} holds edits ({lost}) that would be lost. To carry them over give "
                 f"{option('like', str(self.place))}; or {ways}."
             )
 
