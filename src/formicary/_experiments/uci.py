@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.datasets import fetch_openml, load_iris, load_wine
 
 from formicary._core.errors import InputError
+from formicary._core.options import option
 
 
 class LabeledSet(NamedTuple):
@@ -44,14 +45,14 @@ def load_uci(names: Iterable[str], data: Path | None = None) -> tuple[dict[str, 
     """Return the sets that could be loaded, and for each of the others why it was left out.
 
     Iris and Wine ship with scikit-learn. The others are read from the folder `data` if one is given,
-    and nothing is downloaded then; otherwise they come from OpenML. A gap takes its column's median.
+    and nothing is downloaded then; otherwise they come from OpenML. A missing cell takes its column's median.
 
     >>> sets, left_out = load_uci(["Iris"])
     >>> sets["Iris"].X.shape, left_out
     ((150, 4), {})
     """
     if data is not None and not Path(data).is_dir():
-        raise InputError(f"There is no folder {data}. Give --data a folder of CSV files, or leave it out.")
+        raise InputError(f"There is no folder {data}. Give one of CSV files, or none.")
     sets, left_out = {}, {}
     for name in names:
         try:
@@ -71,7 +72,7 @@ def _load(name: str, data: Path | None) -> LabeledSet:
 
 
 def _download(source: _Source) -> tuple[np.ndarray, np.ndarray]:
-    advice = f"put {source.file} in a folder and give it with --data"
+    advice = f"put {source.file} in a folder and give it with {option('data')}"
     try:
         X, y = fetch_openml(
             data_id=source.openml_id, return_X_y=True, as_frame=False, parser="liac-arff", n_retries=1
