@@ -32,13 +32,19 @@ def measure(folder, n_rows, n_clusters=10):
         return found
 
     result = timed("Clustering", lambda: cluster_table(X))
-    view = timed("Descriptions, profile", lambda: View(result._placed, result._descriptions, result._profile))
-    layout = timed("Layout", lambda: result._layout)
+    view = timed(
+        "Descriptions, profile",
+        lambda: View(result._findings.placed, result._findings._descriptions, result._findings._profile),
+    )
+    layout = timed("Layout", lambda: result._findings.layout)
     timed("map.png", lambda: save_map(layout, folder / "map.png", "blobs", result.verdict, view.descriptions))
-    timed("report.html", lambda: render_report(result._source, layout, view, [], "blobs", result.verdict, []))
-    counts = other_counts(result._views, result.n_clusters)
-    others = timed("Other views", lambda: [result._cut(count) for count in counts])
-    page = render_report(result._source, layout, view, others, "blobs", result.verdict, [])
+    timed(
+        "report.html",
+        lambda: render_report(result._findings._source, layout, view, [], "blobs", result.verdict, []),
+    )
+    counts = other_counts(result._findings._views, result.n_clusters)
+    others = timed("Other views", lambda: [result._findings._cut(count) for count in counts])
+    page = render_report(result._findings._source, layout, view, others, "blobs", result.verdict, [])
     sizes = {"Rows": f"{n_rows:,}", "Clusters": f"{result.n_clusters:,}"}
     return sizes | costs | {"Views": str(1 + len(others)), "Report, MB": f"{len(page.encode()) / 1e6:.1f}"}
 

@@ -48,7 +48,7 @@ def test_a_doubtful_code_is_used_and_named(prepare, values, code):
     prepared = prepare({"v": values})
     np.testing.assert_array_equal(prepared.features[0].values, values)
     assert "'v'" in prepared.notes[0]
-    assert f"--missing={code}" in prepared.notes[0]
+    assert f"missing=['{code}']" in prepared.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_rising_codes_with_no_name_are_set_aside_with_a_warning(prepare):
 
 def test_long_numbers_with_no_name_are_used_with_a_warning(prepare):
     assert "column_4" in used(prepared := prepare(np.c_[RATINGS, CODES]))
-    assert "--ignore column_4" in prepared.notes[0]
+    assert "ignore='column_4'" in prepared.notes[0]
     assert not prepare(np.c_[np.sort(CODES), CODES]).notes
     assert not prepare({"income": np.sort(CODES), "b": FRAME.b}).notes
 
@@ -78,7 +78,7 @@ def test_an_unread_cell_is_blamed_for_what_it_is(prepare, cell, words):
 @pytest.mark.parametrize(
     ("options", "said", "unsaid"),
     [
-        ({"columns": "same"}, "among --columns", "Name the ones"),
+        ({"columns": "same"}, "among the chosen columns", "Name the ones"),
         ({"weights": {"a": 0}}, "weight 0", "separator"),
     ],
 )

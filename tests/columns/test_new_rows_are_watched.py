@@ -93,4 +93,6 @@ def test_a_donors_category_is_stored_as_one_number(fit, tmp_path):
     result.model.save(tmp_path / "model")
     with zipfile.ZipFile(tmp_path / "model") as archive, archive.open("donors.npy") as file:
         assert np.load(file).shape[1] == 6
-    np.testing.assert_array_equal(load(tmp_path / "model")._encoder.donors, result.model._encoder.donors)
+    np.testing.assert_array_equal(
+        load(tmp_path / "model")._model.encoder.donors, result.model._model.encoder.donors
+    )

@@ -264,5 +264,6 @@ def test_north_does_not_split_a_group(fit):
 
 def test_a_full_turn_under_another_name_gets_a_warning(prepare):
     assert (
-        "--type 'v=direction'" in prepare({"v": np.random.default_rng(0).normal(0, 30, 300) % 360}).notes[0]
+        "types={'v': 'direction'}"
+        in prepare({"v": np.random.default_rng(0).normal(0, 30, 300) % 360}).notes[0]
     )

@@ -78,7 +78,7 @@ def test_a_list_of_tags_is_read_alike_among_any_other_rows(fit):
 
 def test_pairs_of_option_numbers_are_not_taken_for_decimals_in_silence(prepare):
     pairs = [f"{low},{high}" for high in range(2, 6) for low in range(1, high)]
-    assert "--type 'v=tags'" in prepare({"v": [*pairs, "1", "4"] * 5}).notes[0]
+    assert "types={'v': 'tags'}" in prepare({"v": [*pairs, "1", "4"] * 5}).notes[0]
     assert not prepare({"v": [*pairs, "4,1"] * 5}).notes
 
 

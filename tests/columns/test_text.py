@@ -71,7 +71,7 @@ def test_beside_other_columns_text_waits_to_be_asked_for(prepare):
     table = {"body": TEXTS, "x": rng.normal(size=75)}
     aside = prepare(table).decisions[0]
     assert not aside.used
-    assert "--columns 'body'" in aside.note
+    assert "columns=['body']" in aside.note
     assert "The text in 'body' was not used: the clusters come from 'x' alone" in prepare(table).notes[0]
     for options in ({"columns": ["body", "x"]}, {"types": {"body": "text"}}, {"weights": {"body": 1}}):
         assert prepare(table, **options).X.var(axis=0).sum() == pytest.approx(2, abs=0.1)
@@ -132,7 +132,7 @@ def test_stored_vectors_spare_a_loaded_model_the_embedding(fit, embedded, tmp_pa
     for content, n_embedded in [(path.read_bytes(), 0), (path.read_bytes()[:-9], 75), (b"", 75)]:
         path.write_bytes(content)
         embedded.clear()
-        seed_vectors((model := load(tmp_path / "model"))._encoder.columns, tmp_path)
+        seed_vectors((model := load(tmp_path / "model"))._model.encoder.columns, tmp_path)
         assert (model.predict({"body": TEXTS}) == result.labels).all()
         assert sum(map(len, embedded)) == n_embedded
 
@@ -173,7 +173,7 @@ def test_a_long_wait_is_announced_after_the_first_batch(monkeypatch, capsys, sec
     slow.name, clock = "slow", itertools.count(0, seconds)
     monkeypatch.setattr(vectors, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     vectors.Vectors("slow", "1", slow).of([f"{number:099}" for number in range(6_000)])
-    news = "Embedding 6,000 texts with slow will take about 20 minutes. --embedder wordllama is far faster"
+    news = "Embedding 6,000 texts with slow will take about 20 minutes. embedder='wordllama' is far faster"
     assert [turn for turn, each in enumerate(told) if each] == [1] * is_told
     assert told[1].startswith(news) == is_told
 
@@ -241,7 +241,7 @@ GERMAN = [f"Ich habe seit {days} Tagen ein Problem mit der Lieferung" for days i
 
 
 def test_a_language_that_cannot_be_read_is_refused_with_both_ways_on(fit, prepare):
-    ways = r'(?s)50% of the texts in .body. are in German.*"\.\[transformers\]".*--embedder wordllama'
+    ways = r'(?s)50% of the texts in .body. are in German.*"\.\[transformers\]".*embedder=.wordllama'
     with pytest.raises(InputError, match=ways):
         prepare({"body": TEXTS + GERMAN})
     assert "10% of the texts" in prepare({"body": TEXTS + GERMAN[:8]}).notes[0]
@@ -265,7 +265,7 @@ def test_an_embedder_is_a_name_or_a_folder(tmp_path, monkeypatch, fit):
     assert embedders.full_name("./absent+wordllama") == f"{tmp_path / 'absent'}+wordllama"
     assert embedders.full_name("owner/name") == "owner/name"
     for wrong in ("", 3, len):
-        with pytest.raises(InputError, match="--embedder is wordllama"):
+        with pytest.raises(InputError, match="embedder is wordllama"):
             fit({"body": TEXTS}, embedder=wrong)
 
 

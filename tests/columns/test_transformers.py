@@ -120,6 +120,6 @@ def test_a_failed_download_names_the_model_and_offers_a_folder(fit, monkeypatch,
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(
-        ValueError, match=r"(?s)download the embedder \S+/all-mpnet-base-v2.*--embedder FOLDER"
+        ValueError, match=r"(?s)download the embedder \S+/all-mpnet-base-v2.*embedder=.FOLDER"
     ):
         fit({"body": tickets("en")}, embedder="all-mpnet-base-v2")

@@ -91,7 +91,7 @@ def test_a_new_kind_is_clustered_explained_saved_and_placed(monkeypatch, tmp_pat
     facts = result.to_dict()
     assert [each["text"] for each in facts["clusters"]] == ["size near 10 by 20", "size near 30 by 5"]
     assert facts["outliers"][0]["text"] == "size far out at 90 by 90 in the nearest rows"
-    assert facts["columns"][0]["note"] == "As it is; 1 gap filled from similar rows."
+    assert facts["columns"][0]["note"] == "As it is; 1 missing cell filled from similar rows."
 
     result.save(tmp_path)
     assert "narrow" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -16,8 +16,9 @@ from formicary._columns.kinds import read_feature
 from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.ordinal import Ranked
-from formicary._columns.prepared import ColumnOptions, Pilot, Prepared, prepare_table, with_labels
+from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table, with_labels
 from formicary._columns.values import ValueReader
+from formicary._columns.weights import Pilot
 from formicary._core.errors import InputError
 from formicary._files.table import STYLES, ReadOptions, Table, matching_names, quoted
 

@@ -1,7 +1,7 @@
 """A source read, typed, scaled and filled: all that happens to a table before a method sees it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ from formicary._columns.results import earlier_results
 from formicary._columns.text_choice import settle_texts
 from formicary._columns.together import Outcomes, settle_positions, settle_unnamed_ids
 from formicary._columns.values import ValueReader, keys_of, whole_array
+from formicary._columns.weights import Pilot
 from formicary._core.errors import InputError
 from formicary._core.options import option
 from formicary._core.progress import track
@@ -36,8 +37,6 @@ from formicary._files.table import (
     quoted,
     some,
 )
-
-Pilot = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -173,7 +172,7 @@ def _by_column(table: Table, options: ColumnOptions, n_rows: int | None, pilot: 
     if not any(weights.get(each.name, 1) for each in counting):
         raise _nothing_usable(table, [outcomes[name] for name in names], options)
 
-    encoder = learn_encoder(counting, options.scale, weights)
+    encoder = learn_encoder(counting, options.scale, weights, pilot)
     learnt = {each.name: watched(each, features[each.name], names) for each in encoder.columns}
     encoder = replace(encoder, columns=tuple(learnt.values()))
     shared = _shared_spreads(encoder, features)
