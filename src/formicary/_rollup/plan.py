@@ -7,8 +7,8 @@ A row is a *refund* if its number in the column `refunds` is below zero. Every o
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 DAY = 86_400
@@ -64,11 +64,19 @@ class Period(NamedTuple):
         return (self.last - self.first) / DAY
 
 
+class Census(NamedTuple):
+    """The rows of a log, and how many of them had no id or were refunds."""
+
+    n_rows: int = 0
+    n_without_id: int = 0
+    n_refunds: int = 0
+
+
 @dataclass(frozen=True)
 class Rollup:
     """The new table has the id `per`, and then the `measures`. `sources` are the other columns that it reads.
 
-    `period` is that of the log of the fit, if it had dates.
+    `period` and `census` are of the log of the fit, and `left_out` says why its other columns are not read.
     """
 
     per: str
@@ -76,11 +84,28 @@ class Rollup:
     measures: tuple[Measure, ...]
     refunds: str | None = None
     period: Period | None = None
+    census: Census = field(default_factory=Census)
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def clock(self) -> str | None:
         """The column that says when each event happened."""
         return next((each.name for each in self.sources if each.kind == "date"), None)
+
+    def needs(self, measure: Measure) -> set[str]:
+        """Return the columns of the log, beside the id, without which a measure cannot be made."""
+        clock = self.clock if measure.aggregate in ("days_since_last", "days_active") else None
+        refunds = None if measure.aggregate in ("total", "constant") else self.refunds
+        return {name for name in (measure.source, measure.times, clock, refunds) if name is not None}
+
+    def within(self, names: Collection[str]) -> Self:
+        """Return the plan for a log that has only these of the sources."""
+        return replace(
+            self,
+            sources=tuple(each for each in self.sources if each.name in names),
+            measures=tuple(each for each in self.measures if self.needs(each) <= set(names)),
+            refunds=self.refunds if self.refunds in names else None,
+        )
 
     def reference(self, period: Period) -> float:
         """Return the date from which recency is counted, in a log of this period.
@@ -102,6 +127,8 @@ class Rollup:
             "measures": [each._asdict() for each in self.measures],
             "refunds": self.refunds,
             "period": self.period and self.period._asdict(),
+            "census": self.census._asdict(),
+            "left_out": dict(self.left_out),
         }
 
     @classmethod
@@ -119,4 +146,5 @@ class Rollup:
             and all(map(math.isfinite, period or ()))
         ):
             raise ValueError("The roll-up is not described rightly.")
-        return cls(saved["per"], sources, measures, saved["refunds"], period)
+        census = Census(**{name: int(count) for name, count in saved["census"].items()})
+        return cls(saved["per"], sources, measures, saved["refunds"], period, census, dict(saved["left_out"]))

@@ -1,0 +1,152 @@
+"""The plan for a log, chosen on a sample that holds all the rows of some entities."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from formicary._columns.features import Decision, Feature
+from formicary._columns.identifiers import named_as_index
+from formicary._columns.kinds import read_feature
+from formicary._columns.kinds.number import Number
+from formicary._columns.results import earlier_results
+from formicary._columns.values import ValueReader
+from formicary._files.cells import NO, YES, as_text, is_opaque
+from formicary._files.table import ReadOptions, Table
+from formicary._rollup.names import LEVELS, MONEY, PRICE, QUANTITY, is_named, named_apart, slug
+from formicary._rollup.plan import Measure, Rollup, Source
+from formicary._rollup.tallies import tidy_ids
+
+# A column is constant if an entity's rows differ in it this seldom, beside any two rows: people do move.
+_SELDOM = 0.02
+# A rarer category's share would be zero for nearly everyone. More shares would drown the other columns.
+_RAREST, _MOST_SHARES = 0.02, 12
+# Where more amounts than this are negative, the sign is a direction, as in a bank account.
+_MOST_REFUNDS = 0.25
+
+
+def choose_plan(
+    sample: Table, per: str, ignored: Collection[str], kinds: Mapping[str, str], reading: ReadOptions
+) -> Rollup:
+    """Decide what each column becomes. `kinds` are those that the user has declared."""
+    reader, ids = ValueReader(sample, reading), tidy_ids(sample.column(per), reading)
+    names = [name for name in sample.schema if name != per]
+    left_out = {name: why for name in names if (why := _why_unread(sample, name, ignored))}
+    constants = [name for name in names if name not in left_out and is_constant(reader, name, ids)]
+    sources, others = {name: Source(name, "cells") for name in constants}, list[Measure]()
+    numbers, dates = list[Number](), list[Number]()
+    for name in (name for name in names if name not in left_out and name not in constants):
+        found = read_feature(reader, name, kinds.get(name), name in kinds)
+        if found.kind == "mostly empty":
+            found = read_feature(reader, name, None, True)
+        if isinstance(found, Number) and found.kind in ("number", "date"):
+            (numbers if found.kind == "number" else dates).append(found)
+        elif shares := _shares(reader, found):
+            sources[name] = Source(name, "category")
+            others += shares
+        elif found.kind in ("id", "category") and _recurs(sample.column(name), ids):
+            sources[name] = Source(name, "cells")
+            others.append(Measure(f"{name}_count", "distinct", name))
+        else:
+            left_out[name] = _why_not_summed(found)
+    # Of an order's dates, that of shipping may be missing, and that of the order comes first.
+    clock = sorted(dates, key=lambda each: np.isnan(each.values).mean().round(2))[:1]
+    left_out |= {each.name: f"{clock[0].name} dates the events" for each in dates if each not in clock}
+    sources |= {f.name: Source(f.name, f.kind, f.style, f.conventions.notation) for f in clock + numbers}
+    refunds = _refunds(numbers)
+    measures = [
+        Measure("events", "count"),
+        *(Measure(name, name) for name in ("days_since_last", "days_active") if clock),
+        *_amounts(numbers),
+        *([Measure("refund_share", "refund_share")] if refunds else []),
+        *others,
+        *(Measure(name, "constant", name) for name in constants),
+    ]
+    read = tuple(sources[name] for name in names if name in sources)
+    return Rollup(per, read, named_apart(measures, sample.schema), refunds, left_out=left_out)
+
+
+def _why_unread(sample: Table, name: str, ignored: Collection[str]) -> str | None:
+    if name in ignored:
+        return "it was named to be ignored"
+    if name in sample.saved_index or named_as_index(name):
+        return "it was the index of a data frame"
+    if name in earlier_results(list(sample.schema)):
+        return "an earlier run wrote it"
+    return "its cells are lists or records" if name in sample.unpacked or is_opaque(sample.column(name)) else None
+
+
+def _why_not_summed(found: Feature | Decision) -> str:
+    if found.kind in ("id", "category"):
+        return "nearly every event has its own value"
+    if isinstance(found, Decision):
+        return found.note.removeprefix("Set aside: ").removesuffix(".")
+    return f"a column of the type {found.kind} has no total and no mix"
+
+
+def is_constant(reader: ValueReader, name: str, ids: pl.Series) -> bool:
+    """Whether a column tells of the entity, and not of the event. It is judged on pairs of filled cells."""
+    rows = pl.DataFrame({"id": ids, "cell": as_text(reader.table.column(name)), "blank": reader.blanks(name)})
+    rows = rows.drop_nulls("id").sample(fraction=1, shuffle=True, seed=0)
+    filled = rows.filter(~pl.col("blank"))
+    n_pairs, n_possible = (each.height - each["id"].n_unique() for each in (filled, rows))
+    if not n_pairs:
+        return filled.is_empty()
+    ids, cells, _ = filled.sort("id", maintain_order=True)
+    n_differ = int(((ids == ids.shift()) & (cells != cells.shift())).sum())
+    by_chance = n_pairs * (1 - ((cells.unique_counts().to_numpy() / len(cells)) ** 2).sum())
+    # A few pairs in a column that is mostly blank may agree by luck.
+    return bool(n_differ <= _SELDOM * by_chance and (2 * n_pairs >= n_possible or by_chance >= 5))
+
+
+def _recurs(cells: pl.Series, ids: pl.Series) -> bool:
+    """Whether the number of an entity's different values says more than the number of its rows."""
+    pairs = pl.DataFrame({"id": ids, "cell": cells}).drop_nulls()
+    return pairs.n_unique() < (1 - _SELDOM) * pairs.height
+
+
+def _shares(reader: ValueReader, found: Feature | Decision) -> list[Measure]:
+    """The mix of a column's common categories, if they hold most of its rows."""
+    if isinstance(found, Decision) or found.kind not in ("category", "boolean", "ordinal"):
+        return []
+    name, levels = found.name, reader.levels(found.name)
+    if {*levels.keys} <= YES | NO and {*levels.keys} & NO:
+        return [Measure(f"{name}_share", "share", name, tuple(sorted(YES)))]
+    shares = levels.counts / levels.counts.sum()
+    common = np.flatnonzero(shares >= _RAREST)[:_MOST_SHARES]
+    if len(shares) == 2:  # One share gives the other.
+        common = np.array([1])
+    elif len(shares) < 2 or shares[common].sum() < 0.5:
+        return []
+    return [Measure(f"{name}_{slug(levels.names[at])}_share", "share", name, (levels.keys[at],)) for at in common]
+
+
+def _amounts(numbers: list[Number]) -> Iterator[Measure]:
+    """A total and an average of each. Beside a quantity, a price is that of one item, and has no total."""
+    money, price, quantity = (
+        [each.name for each in numbers if is_named(each.name, words)] for words in (MONEY, PRICE, QUANTITY)
+    )
+    unit_prices = [name for name in price if quantity and name not in money]
+    for each in numbers:
+        if each.unit != "%" and each.name not in unit_prices and not is_named(each.name, LEVELS):
+            yield Measure(f"total_{each.name}", "total", each.name)
+        yield Measure(f"average_{each.name}", "average", each.name)
+    if unit_prices and not money:
+        for aggregate in ("total", "average"):
+            name = f"{aggregate}_{unit_prices[0]}_x_{quantity[0]}"
+            yield Measure(name, aggregate, unit_prices[0], times=quantity[0])
+
+
+def _refunds(numbers: list[Number]) -> str | None:
+    """The column in which a few rows take back what others gave, as its name or their sizes show."""
+    found = []
+    for each in numbers:
+        taken, given = -each.values[each.values < 0], each.values[each.values > 0]
+        if is_named(each.name, LEVELS) or len(taken) > _MOST_REFUNDS * (len(taken) + len(given)):
+            continue
+        is_amount = is_named(each.name, MONEY | PRICE | QUANTITY)
+        # The negative tail of a plain measurement lies near zero, and a code for "unknown" is one number.
+        is_mirrored = len(np.unique(taken)) > 1 and np.median(taken) >= np.median(given) / 2
+        if len(taken) and (is_amount or is_mirrored):
+            found.append((is_amount, len(taken), each.name))
+    return max(found)[2] if found else None

@@ -1,0 +1,181 @@
+"""A plan carried out: each piece of a log is tallied by id, and the tallies merge in any grouping."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from formicary._columns.conventions import PLAIN, Conventions
+from formicary._columns.kinds.date import Date
+from formicary._columns.kinds.number import Number, read_numbers
+from formicary._columns.values import ValueReader, spread_over
+from formicary._files import limits
+from formicary._files.cells import GAPS, as_text, tidied
+from formicary._files.table import ReadOptions, Table
+from formicary._rollup.plan import DAY, Measure, Period, Rollup, Source
+
+# The columns of a tally are named "how:what". This is how each is made of rows, and of other tallies.
+_OF_ROWS = {"sum": pl.Expr.sum, "min": pl.Expr.min, "max": pl.Expr.max}
+_OF_TALLIES = _OF_ROWS | {"set": lambda cells: cells.explode().drop_nulls().unique()}
+_OF_ROWS = _OF_ROWS | {"set": lambda cells: cells.drop_nulls().unique()}
+# A sum's last digits depend on the order of its terms. Six are plenty for a mean or a share.
+_SUM_DIGITS, _DIGITS = 12, 6
+
+
+class Tally(NamedTuple):
+    """A row of `sums` for each id, and one with a null id for the rows that have none.
+
+    `notes` are for the user, by column and topic.
+    """
+
+    sums: pl.DataFrame
+    notes: dict[tuple[str, str], str]
+
+    @property
+    def owned(self) -> pl.DataFrame:
+        return self.sums.drop_nulls("id")
+
+    @property
+    def period(self) -> Period | None:
+        if "min:time" not in self.sums.columns:
+            return None
+        ends = self.owned.select(pl.min("min:time"), pl.max("max:time")).row(0)
+        return None if ends[0] is None else Period(*ends)
+
+
+def tidy_ids(cells: pl.Series, reading: ReadOptions) -> pl.Series:
+    """Return ids without spaces around them, and null where there is none."""
+    if cells.dtype.is_float():
+        cells = cells.fill_nan(None)
+    if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+        cells = cells.cast(pl.String).str.strip_chars()
+    elif not reading.missing:
+        return cells
+    text = as_text(cells).str.strip_suffix(".0") if cells.dtype.is_float() else as_text(cells)
+    return cells.clone().scatter(tidied(text, GAPS, reading.missing).is_null().arg_true(), None)
+
+
+def tally(
+    table: Table, plan: Rollup, names: Mapping[str, str], reading: ReadOptions, styles: dict[str, str]
+) -> Tally:
+    """Tally one piece. `names` lead from the plan's names to its own, and `styles` are as in `Encoded`."""
+    reader = ValueReader(table, reading)
+    values = {
+        each.name: pl.Series(_values(reader, names[each.name], each, styles), nan_to_null=True)
+        for each in plan.sources
+        if each.kind in ("number", "date")
+    }
+    rows = pl.Series(np.ones(len(table.rows), bool))
+    refunds = (values[plan.refunds] < 0).fill_null(False) if plan.refunds else ~rows
+    terms = {"sum:rows": rows} | ({"sum:refunds": refunds} if plan.refunds else {})
+
+    def of_events(column: pl.Series) -> pl.Series:
+        return column.set(refunds, None) if plan.refunds else column
+
+    if plan.clock:
+        terms["min:time"] = terms["max:time"] = of_events(values[plan.clock])
+    for measure in (each for each in plan.measures if each.source):
+        name, source = measure.name, str(measure.source)
+        if measure.aggregate in ("total", "average"):
+            amounts = values[source] * values[measure.times] if measure.times else values[source]
+            terms[f"sum:of {name}"] = amounts = amounts if measure.aggregate == "total" else of_events(amounts)
+            if measure.aggregate == "average":
+                terms[f"sum:cells {name}"] = amounts.is_not_null()
+        elif measure.aggregate == "share":
+            levels = reader.levels(names[source], kept=_kept(plan, source))
+            is_in = np.append(np.isin(levels.keys, measure.values), False)
+            terms[f"sum:of {name}"] = pl.Series(is_in[levels.codes]) & ~refunds
+            terms[f"sum:categories {source}"] = pl.Series(levels.codes >= 0) & ~refunds
+        else:
+            cells = table.column(names[source]).clone().scatter(np.flatnonzero(reader.blanks(names[source])), None)
+            if measure.aggregate == "constant":
+                terms[f"min:of {name}"] = terms[f"max:of {name}"] = cells
+            else:
+                terms[f"set:of {name}"] = of_events(cells.hash().set(cells.is_null(), None))
+    sums = _grouped(pl.DataFrame({"id": table.column(names[plan.per])} | terms), _OF_ROWS)
+    # There are far fewer ids to tidy than rows.
+    sums = sums.with_columns(id=tidy_ids(sums["id"], reading))
+    return Tally(_grouped(sums, _OF_TALLIES) if sums["id"].is_duplicated().any() else sums, reader.notes)
+
+
+def _kept(plan: Rollup, source: str) -> list[str]:
+    return [value for each in plan.measures if each.source == source for value in each.values]
+
+
+def merged(*tallies: Tally) -> Tally:
+    """Return the tally of all their rows together."""
+    sums = _grouped(pl.concat([each.sums for each in tallies], how="vertical_relaxed"), _OF_TALLIES)
+    limits.check_cells(sums.height * sums.width, "The rolled-up log")
+    return Tally(sums, {topic: note for each in reversed(tallies) for topic, note in each.notes.items()})
+
+
+def _grouped(terms: pl.DataFrame, ways: Mapping) -> pl.DataFrame:
+    """The engine that streams would add the terms up in another order each time."""
+    sums = (ways[name[:3]](pl.col(name)) for name in terms.columns[1:])
+    return terms.lazy().group_by("id", maintain_order=True).agg(sums).collect(engine="in-memory")
+
+
+def _values(reader: ValueReader, name: str, source: Source, styles: dict[str, str]) -> np.ndarray:
+    """A log has few days and many rows, so each spelling of a date is read once, unless one is at fault."""
+    kind, column = Date if source.kind == "date" else Number, reader.table.column(name)
+    how = name, source.style, styles, Conventions(source.notation or PLAIN)
+    if kind is Date and column.dtype == pl.String and len(column) > 10_000:
+        sample = spread_over(column, 10_000)
+        if 2 * sample.n_unique() < len(sample):
+            cells, few = column.unique().drop_nulls().sort(), reader.table
+            few = replace(few, cells=cells.alias(name).to_frame(), rows=few.rows[: len(cells)])
+            found = Date.readings(ValueReader(few, reader.options), name, None, source.notation)
+            is_clear = not found.doubtful and (found.readable == found.present).all()
+            if is_clear and styles.get(name) in (None, found.shown):
+                styles.update({name: found.shown} if found.shown else {})
+                places = column.cast(pl.Enum(cells)).to_physical().cast(pl.Int64).fill_null(len(cells))
+                return np.append(found.values, np.nan)[places.to_numpy()]
+    return read_numbers(kind, reader, *how).values
+
+
+def entities(counted: Tally, plan: Rollup) -> pl.DataFrame:
+    """Return the id and the measures of each entity, in the order of the ids: as numbers, where they are."""
+    sums, period = counted.owned, counted.period
+    order = [pl.col("id").cast(pl.Float64, strict=False)] * (sums["id"].dtype == pl.String) + [pl.col("id")]
+    reference = plan.reference(period) if period else 0
+    made = (_measured(each, plan, reference).alias(each.name) for each in plan.measures)
+    return sums.sort(order, nulls_last=True).select(pl.col("id").alias(plan.per), *made)
+
+
+def _measured(measure: Measure, plan: Rollup, reference: float) -> pl.Expr:
+    name, rows, own = measure.name, pl.col("sum:rows"), pl.col(f"sum:of {measure.name}")
+    match measure.aggregate:
+        case "count":
+            return (rows - pl.col("sum:refunds") if plan.refunds else rows).cast(pl.Int64)
+        case "days_since_last":
+            return _ratio(reference - pl.col("max:time"), pl.lit(DAY))
+        case "days_active":
+            return _ratio(pl.col("max:time") - pl.col("min:time"), pl.lit(DAY))
+        case "total":  # A purchase and its refund must leave 0, not 1e-15.
+            return pl.when(own.abs() > own.abs().median() / 10**_SUM_DIGITS).then(_rounded(own)).otherwise(0.0)
+        case "average":
+            return _ratio(_rounded(own), pl.col(f"sum:cells {name}"))
+        case "share":
+            return _ratio(own, pl.col(f"sum:categories {measure.source}"))
+        case "distinct":
+            return pl.col(f"set:of {name}").list.len().cast(pl.Int64)
+        case "refund_share":
+            return _ratio(pl.col("sum:refunds"), rows)
+    return pl.col(f"max:of {name}")
+
+
+def _rounded(sums: pl.Expr) -> pl.Expr:
+    return sums.round_sig_figs(_SUM_DIGITS)
+
+
+def _ratio(part: pl.Expr, whole: pl.Expr) -> pl.Expr:
+    return (part / whole).fill_nan(None).round_sig_figs(_DIGITS)
+
+
+def inconstant(counted: Tally, measures: Sequence[Measure]) -> Iterator[tuple[str, int]]:
+    """Yield each constant column in which some entities' rows differ after all, and how many."""
+    for name in (each.name for each in measures if each.aggregate == "constant"):
+        if count := counted.owned.select((pl.col(f"min:of {name}") != pl.col(f"max:of {name}")).sum()).item():
+            yield name, count
