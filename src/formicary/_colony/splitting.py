@@ -136,7 +136,7 @@ def _settled(
     sides: list[tuple[np.ndarray, np.ndarray]],
     islands: np.ndarray | None,
 ) -> np.ndarray:
-    """Move each row to the side that the voters put it with more often, until few move. Islands move whole."""
+    """Move each row to the side that it is more often put with, until few move. Islands move whole."""
     votes, weights, points = evidence.votes, evidence.weights[rows], evidence.points[rows]
     centering, second = c.CENTERING * (1.001 - evidence.wideness), np.zeros(len(rows), bool)
     for _ in range(8):
