@@ -120,7 +120,7 @@ def test_an_option_about_a_column_of_the_log_reaches_those_made_from_it(purchase
     plan = planned(Parts.of(read_table(purchases(30))), Here(1), options)
     meant = for_entities(options, plan)
     assert not [each for each in plan.measures if each.source == "aisle"]
-    assert (meant.ignore, meant.weights) == (["events"], {"total_amount": 2, "average_amount": 2})
+    assert (meant.ignore, meant.weights) == (["events"], {"total_amount": 2})
     with pytest.raises(ValueError, match="'amount' must have one value for each 'customer_id'"):
         for_entities(replace(options, truth="amount"), plan)
 

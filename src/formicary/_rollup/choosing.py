@@ -23,6 +23,13 @@ _SELDOM = 0.02
 _RAREST, _MOST_SHARES = 0.02, 12
 # Where more amounts than this are negative, the sign is a direction, as in a bank account.
 _MOST_REFUNDS = 0.25
+# Whole numbers that are mostly this low count the items of an event.
+_SMALL_COUNT = 5
+_OF_AMOUNTS = ("total", "average")
+_RECENCY = (
+    Measure("days_since_last", "days_since_last"),
+    Measure("days_active", "days_active", describing="it largely repeats the events and days_since_last"),
+)
 
 
 def choose_plan(
@@ -56,7 +63,7 @@ def choose_plan(
     refunds = _refunds(numbers)
     measures = [
         Measure("events", "count"),
-        *(Measure(name, name) for name in ("days_since_last", "days_active") if clock),
+        *(_RECENCY if clock else ()),
         *_amounts(numbers),
         *([Measure("refund_share", "refund_share")] if refunds else []),
         *others,
@@ -122,19 +129,35 @@ def _shares(reader: ValueReader, found: Feature | Decision) -> list[Measure]:
 
 
 def _amounts(numbers: list[Number]) -> Iterator[Measure]:
-    """A total and an average of each. Beside a quantity, a price is that of one item, and has no total."""
+    """A total and an average of each, of which one counts: the money's total, and the others' averages.
+
+    Totals all grow with the events, so more of them would say one thing many times. Beside a quantity, a
+    price is that of one item, and has no total.
+    """
     money, price, quantity = (
         [each.name for each in numbers if is_named(each.name, words)] for words in (MONEY, PRICE, QUANTITY)
     )
     unit_prices = [name for name in price if quantity and name not in money]
-    for each in numbers:
-        if each.unit != "%" and each.name not in unit_prices and not is_named(each.name, LEVELS):
-            yield Measure(f"total_{each.name}", "total", each.name)
-        yield Measure(f"average_{each.name}", "average", each.name)
+    levels = [each.name for each in numbers if each.unit == "%" or is_named(each.name, LEVELS)] + unit_prices
+    amounts = [Measure(each.name, "", each.name) for each in numbers if each.name not in levels]
     if unit_prices and not money:
-        for aggregate in ("total", "average"):
-            name = f"{aggregate}_{unit_prices[0]}_x_{quantity[0]}"
-            yield Measure(name, aggregate, unit_prices[0], times=quantity[0])
+        amounts.insert(0, Measure(f"{unit_prices[0]}_x_{quantity[0]}", "", unit_prices[0], times=quantity[0]))
+    counts = [each.name for each in numbers if each.name in quantity or _is_small_count(each.values)]
+    amounts.sort(key=lambda each: (each.name in counts, each.source not in money + price))
+    for place, amount in enumerate(amounts):
+        total, average = (amount._replace(name=f"{how}_{amount.name}", aggregate=how) for how in _OF_AMOUNTS)
+        if place == 0:
+            yield from (total, average._replace(describing="the total and the events give it"))
+        elif amount.name in counts:  # Its steps would also cut those with one event into layers.
+            yield from (m._replace(describing=f"it goes with {amounts[0].name}") for m in (total, average))
+        else:
+            yield from (total._replace(describing="the average and the events give it"), average)
+    yield from (Measure(f"average_{each.name}", "average", each.name) for each in numbers if each.name in levels)
+
+
+def _is_small_count(values: np.ndarray) -> bool:
+    known = values[~np.isnan(values)]
+    return bool((known % 1 == 0).all() and 1 <= np.median(known) <= _SMALL_COUNT)
 
 
 def _refunds(numbers: list[Number]) -> str | None:

@@ -43,7 +43,8 @@ class Source(NamedTuple):
 class Measure(NamedTuple):
     """A new column: its `name`, one of the `AGGREGATES`, and the log's column that it is made from, if any.
 
-    A total or an average is of `source` multiplied by the column `times`, if there is one.
+    A total or an average is of `source` multiplied by the column `times`, if there is one. A measure with a
+    reason to be `describing` has weight 0, unless the user gives it another.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Measure(NamedTuple):
     source: str | None = None
     values: tuple[str, ...] = ()
     times: str | None = None
+    describing: str | None = None
 
 
 class Period(NamedTuple):

@@ -137,7 +137,8 @@ def _table(log: Table, counts: Tally, plan: Rollup, earlier: Rollup) -> Table:
         tuple(notes),
         log.path,
         labels={name: text for name, text in log.labels.items() if name in cells.columns},
-        describing={name: text for name, text in log.describing.items() if name in cells.columns},
+        describing={name: text for name, text in log.describing.items() if name in cells.columns}
+        | {each.name: each.describing for each in plan.measures if each.describing},
     )
 
 
@@ -161,6 +162,7 @@ def for_entities(options: ColumnOptions, plan: Rollup) -> ColumnOptions:
             raise InputError(
                 f"{option(role)}: the column {quoted(name)} must have one value for each {quoted(plan.per)}."
             )
+    idle = {each.name for each in plan.measures if each.describing}
     return replace(
         options,
         per=plan.per,
@@ -168,5 +170,9 @@ def for_entities(options: ColumnOptions, plan: Rollup) -> ColumnOptions:
         ignore=[new for name in listed(options.ignore) for new in meant(name)],
         columns=[new for name in listed(options.columns) for new in meant(name) or [name]],
         types={name: kind for name, kind in (options.types or {}).items() if is_kept(name)},
-        weights={new: weight for name, weight in (options.weights or {}).items() for new in meant(name)},
+        weights={
+            new: weight
+            for name, weight in (options.weights or {}).items()
+            for new in [each for each in meant(name) if each not in idle] or meant(name)
+        },
     )
