@@ -7,7 +7,7 @@ from formicary._columns.kinds.category import Category
 from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number
 from formicary._columns.prepared import prepare_table
-from formicary._explanation.clusters import describe_clusters, with_names
+from formicary._explanation.clusters import describe_clusters
 from formicary._explanation.profile import profile
 
 HALVES, THIRDS = np.repeat([0, 1], 50), np.repeat([0, 1, 2], 50)
@@ -55,23 +55,18 @@ def test_a_value_that_most_rows_have_is_told_by_its_share():
     ]
 
 
-def test_names_come_from_the_traits_and_differ():
-    features = [
-        number("mass", STEPS, 100 + STEPS, 200 + STEPS),
-        category(["Dream", "Biscoe"], [0, 1], [100, 50]),
-    ]
-    found = describe_clusters(features[:1], THIRDS)
-    assert [each.name for each in found] == ["low mass", "mid-range mass", "high mass"]
-    assert describe_clusters(features[1:], THIRDS)[2].name == "island: Biscoe"
-    assert [each.name for each in describe_clusters(features[1:], THIRDS)[:2]] == [
-        "island: Dream",
-        "island: Dream (1)",
-    ]
-    assert [each.name for each in with_names(found, {2: "Low mass"})] == [
-        "low mass (0)",
-        "mid-range mass",
-        "Low mass",
-    ]
+def test_a_column_that_only_describes_is_told_though_another_parts_the_clusters():
+    features = [number("mass", STEPS.repeat(10), 100 + STEPS.repeat(10))]
+    features.append(category(["stayed", "left"], [0, 1, 0, 1], [450, 50, 350, 150]))
+    features.append(number("noise", np.tile(STEPS, 20)))
+    found = describe_clusters(features, HALVES.repeat(10), weights={"mass": 1})[1]
+    assert [trait.column for trait in found.traits] == ["mass", "island"]
+    assert found.traits[1].text == "island left 30% against 20% overall"
+
+
+def test_the_outliers_of_a_sample_are_profiled_by_a_fair_choice_of_them():
+    mass, labels = number("mass", [1, 2, 3, 10, 20, 900, 999]), np.repeat([0, -1], [3, 4])
+    assert profile([mass], labels, outliers=np.array([3, 4])).lines[1].values[1] == 15
 
 
 def test_a_lone_cluster_has_no_stability():
@@ -92,7 +87,7 @@ def test_dates_are_early_or_late():
     assert texts([day], HALVES)[1] == "laid late, 1971-01-06 to 1971-02-14 against 1970-07-27 overall"
 
 
-def test_gaps_can_be_what_sets_a_cluster_apart():
+def test_missing_cells_can_be_what_sets_a_cluster_apart():
     assert texts([number("fee", STEPS * np.nan, STEPS)], HALVES) == [
         "fee missing in 100% against 50% overall",
         "fee present in 100% against 50% overall",
@@ -130,7 +125,7 @@ def test_sizes_count_outliers_in_the_whole_and_stability_goes_by_label():
     assert [(each.size, each.share, each.stability) for each in found] == [(40, 0.4, 0.9), (50, 0.5, 0.4)]
 
 
-def test_the_typical_row_is_central_has_the_usual_category_and_no_gap():
+def test_the_typical_row_is_central_has_the_usual_category_and_no_missing_cell():
     features = [number("x", [5, 1, 5, 9, 5, 4, 6]), number("y", [np.nan, 1, 5, 9, 5, 6, 4])]
     features.append(category("ab", [0, 1, 0], [2, 1, 4]))
     assert describe_clusters(features, np.zeros(7, int))[0].typical_rows[0] == 4

@@ -50,11 +50,8 @@ class Pair(Feature):
         for rows in clusters:
             yield "near", f"near {self.plain(np.nanmedian(self.values[rows], axis=0))}", {}
 
-    def deviation(self, values, neighbors, ordinary):
-        return np.nan_to_num(np.linalg.norm(values - np.nanmean(neighbors, axis=1), axis=1))
-
-    def reason(self, value, neighbors):
-        return "far", f"far out at {self.plain(value)}", {}
+    def reasons(self, rows, typical, cluster):
+        return (("far", f"far out at {self.plain(value)}", {}) for value in self.values[rows])
 
     def plain(self, value):
         return None if self.gaps(value) else "{:.0f} by {:.0f}".format(*value)
@@ -90,7 +87,7 @@ def test_a_new_kind_is_clustered_explained_saved_and_placed(monkeypatch, tmp_pat
         result = cluster_table({"size": [*(f"{x} by {y}" for x, y in sizes), "90 by 90", None]})
     facts = result.to_dict()
     assert [each["text"] for each in facts["clusters"]] == ["size near 10 by 20", "size near 30 by 5"]
-    assert facts["outliers"][0]["text"] == "size far out at 90 by 90 in the nearest rows"
+    assert facts["outliers"][0]["text"].startswith("size far out at 90 by 90 in cluster ")
     assert facts["columns"][0]["note"] == "As it is; 1 gap filled from similar rows."
 
     result.save(tmp_path)

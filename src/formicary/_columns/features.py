@@ -6,8 +6,9 @@ selection of those items as `values`.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -45,6 +46,28 @@ class Usual(NamedTuple):
     high: float
     small: float
     n_rows: int
+
+
+class Baseline(NamedTuple):
+    """The fit's rows in one column. `counts` are those above each of the `edges`, then the kind's `tally`."""
+
+    n_rows: int
+    n_missing: int
+    edges: tuple[float, ...]
+    counts: tuple[int, ...]
+
+
+class Condition(NamedTuple):
+    """Something that `holds` for some rows, given by their positions, as a `rule` and a `name` word it.
+
+    Either wording is empty where it is of no use. A plain word takes a reader an `effort` of 1.
+    """
+
+    column: str
+    rule: str
+    name: str
+    holds: Callable[[np.ndarray | slice], np.ndarray]
+    effort: float = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +125,11 @@ class Feature(ABC):
     def gaps(values: np.ndarray) -> np.ndarray:
         """Which values are missing."""
 
+    @cached_property
+    def missing(self) -> np.ndarray:
+        """Which rows have no value."""
+        return self.gaps(self.values)
+
     @abstractmethod
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
         """Whether a sample of the values moves in steps, which would cut the rows into layers."""
@@ -112,27 +140,27 @@ class Feature(ABC):
 
     @abstractmethod
     def resembles(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """Which values could pass for those of a cluster, whose `own` have no gaps."""
+        """Which values could pass for those of a cluster, none of whose `own` is missing."""
 
     @abstractmethod
     def atypicality(self, sample: Sample) -> np.ndarray:
-        """How far each sampled value is from its cluster's middle, from 0 to 1. Gaps may get anything."""
+        """How far each sampled value is from its cluster's middle, from 0 to 1. If missing, any."""
 
     @abstractmethod
     def traits(self, clusters: Sequence[np.ndarray]) -> Iterator[Finding]:
         """Describe each cluster, given as its rows, against the whole column."""
 
-    @abstractmethod
-    def deviation(self, values: np.ndarray, neighbors: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
-        """How far each value lies from its row of `neighbors`, in spreads of the `ordinary` values."""
+    def conditions(self, rows: np.ndarray) -> Iterator[Condition]:
+        """Offer what may be said of a cluster, given some of its rows that have a value."""
+        return iter(())
 
     @abstractmethod
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        """Say how an outlier's value differs from its neighbours'. None of them is a gap."""
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        """Say how each outlier's value differs from the `typical` one of a cluster, given as its rows."""
 
     @abstractmethod
     def plain(self, value: Any) -> Any:
-        """One value as JSON holds it, and a gap as None."""
+        """One value as JSON holds it, and a missing one as None."""
 
     def keywords(self, clusters: Sequence[np.ndarray]) -> list[list[str]]:
         """The words that tell each cluster, given as its rows, best first. Only a text has any."""
@@ -148,9 +176,9 @@ class Column(ABC):
     """How a model reads and encodes one column. `weight` multiplies it, and 0 leaves it out of the matrix.
 
     `style` is the decimal mark or date order that it was read in, if that mattered, and `conventions` all
-    else that new cells are read by. New rows are compared with `usual` and `unit`. A column known only by
-    its position has the `table_width` of the fit. If every column `is_single`, the matrix is rounded to
-    single precision.
+    else that new cells are read by. New rows are compared with `usual`, `baseline` and `unit`. A column
+    known only by its position has the `table_width` of the fit. If every column `is_single`, the matrix is
+    rounded to single precision.
     """
 
     name: str
@@ -159,19 +187,21 @@ class Column(ABC):
     style: str | None = None
     weight: float = 1.0
     usual: Usual | None = field(default=None, kw_only=True)
+    baseline: Baseline | None = field(default=None, kw_only=True)
     unit: str | None = field(default=None, kw_only=True)
     table_width: int | None = field(default=None, kw_only=True)
     is_single: bool = field(default=False, kw_only=True)
     conventions: Conventions = field(default=Conventions(), kw_only=True)
 
     @property
+    def is_filled(self) -> bool:
+        """Whether a missing cell is filled from similar rows."""
+        return self.conventions.blank != "apart"
+
+    @property
     def gap_remark(self) -> str:
-        """What becomes of a gap, for the summary."""
-        return (
-            "counted as a value of their own"
-            if self.conventions.blank == "apart"
-            else "filled from similar rows"
-        )
+        """What becomes of a missing cell, for the summary."""
+        return "filled from similar rows" if self.is_filled else "counted as a value of their own"
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -192,7 +222,7 @@ class Column(ABC):
 
     @abstractmethod
     def block(self, values: np.ndarray) -> np.ndarray:
-        """Return values as unweighted numbers of shape (rows, width), with NaN for a gap."""
+        """Return values as unweighted numbers of shape (rows, width), with NaN where missing."""
 
     @abstractmethod
     def fingerprints(self, values: np.ndarray) -> np.ndarray:
@@ -210,8 +240,20 @@ class Column(ABC):
         """Say where values lie that are "above", "below" or "small". None if that is harmless."""
         return "further out than nearly all of the fit's" if side == "above" else None
 
+    def exceeding(self, edge: float) -> str:
+        """Say what the rows do whose gauge is above this."""
+        return f"measure over {edge:.3g}"
+
+    def tally(self, values: np.ndarray) -> np.ndarray:
+        """Count the rows with each of the values that are watched, in a kind that has no gauge."""
+        return np.empty(0, int)
+
+    def tallied(self, at: int) -> str:
+        """Say what the rows do that `tally` counts in this place."""
+        raise NotImplementedError
+
     def packed(self, block: np.ndarray) -> np.ndarray:
-        """Return a block without gaps as the model file holds it."""
+        """Return a block with nothing missing as the model file holds it."""
         return block
 
     def unpacked(self, packed: np.ndarray) -> np.ndarray:
@@ -224,6 +266,7 @@ class Column(ABC):
         head = {"name": self.name, "kind": self.feature.kind, "scale": scale}
         watch = {
             "usual": self.usual and self.usual._asdict(),
+            "baseline": self.baseline and self.baseline._asdict(),
             "unit": self.unit,
             "table_width": self.table_width,
             "single": self.is_single or None,
@@ -255,7 +298,22 @@ class Column(ABC):
             and saved["weight"] <= MAX_WEIGHT
         ):
             raise ValueError("The columns are not described rightly.")
-        return cls(saved["name"], feature, scale, saved["style"], saved["weight"], **own)
+        column = cls(saved["name"], feature, scale, saved["style"], saved["weight"], **own)
+        return (
+            replace(column, baseline=_checked_baseline(saved["baseline"])) if "baseline" in saved else column
+        )
+
+
+def _checked_baseline(saved: Mapping[str, Any]) -> Baseline:
+    found = Baseline(saved["n_rows"], saved["n_missing"], tuple(saved["edges"]), tuple(saved["counts"]))
+    counts = found.n_rows, found.n_missing, *found.counts
+    if not (
+        all(isinstance(each, int) and 0 <= each < 2**53 for each in counts)
+        and max(found.counts, default=0) <= found.n_rows - found.n_missing
+        and all(map(math.isfinite, found.edges))
+    ):
+        raise ValueError("The columns are not described rightly.")
+    return found
 
 
 def set_aside(name: str, kind: str, reason: str) -> Decision:

@@ -1,12 +1,15 @@
 """The columns that a run adds to a table."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, count, product
 
 import polars as pl
 
 from formicary._core.labels import Placement
 
 RESULT_COLUMNS = ("cluster", "confidence", "outlier_score", "cluster_name")
+# Only the file of labels has it, and as its last column.
+_REASON = "outlier_reason"
 
 
 def result_names(names: Sequence[str]) -> list[str]:
@@ -15,22 +18,25 @@ def result_names(names: Sequence[str]) -> list[str]:
     >>> result_names(["x", "Cluster"])
     ['cluster_2', 'confidence', 'outlier_score', 'cluster_name']
     """
-    taken, chosen = {name.casefold() for name in names}, []
-    for stem in RESULT_COLUMNS:
-        name, copy = stem, 1
-        while name in taken:
-            copy += 1
-            name = f"{stem}_{copy}"
-        chosen.append(name)
-    return chosen
+    return [_unused(stem, names) for stem in RESULT_COLUMNS]
+
+
+def _unused(stem: str, names: Sequence[str]) -> str:
+    taken = {name.casefold() for name in names}
+    return next(name for name in chain([stem], (f"{stem}_{n}" for n in count(2))) if name not in taken)
 
 
 def last_results(names: Sequence[str]) -> list[str]:
-    """Return the columns that the latest run added to the end of this table, with or without names."""
-    found = (
-        list(names[-n:]) for n in (4, 3) if len(names) > n and [*names[-n:]] == result_names(names[:-n])[:n]
-    )
-    return next(found, [])
+    """Return the columns that the latest run added to this table's end. Names and reasons may be absent.
+
+    >>> last_results(["x", "cluster", "confidence", "outlier_score", "outlier_reason"])[2:]
+    ['outlier_score', 'outlier_reason']
+    """
+    for n_results, has_reason in product((4, 3), (True, False)):
+        own, added = names[: -n_results - has_reason], list(names[-n_results - has_reason :])
+        if own and added == result_names(own)[:n_results] + [_unused(_REASON, own)] * has_reason:
+            return added
+    return []
 
 
 def earlier_results(names: Sequence[str]) -> list[str]:
@@ -61,3 +67,10 @@ def name_column(columns: Sequence[str], names: Mapping[int, str]) -> list[pl.Exp
     if not names:
         return []
     return [pl.col(cluster).replace_strict(dict(names), default=None, return_dtype=pl.String).alias(name)]
+
+
+def reason_column(columns: Sequence[str], reasons: Mapping[int, str], n_rows: int) -> pl.Series:
+    """Return why each row of a table of these `columns` is an outlier, given the reasons by position."""
+    empty = pl.Series(_unused(_REASON, columns), dtype=pl.String).clear(n_rows)
+    rows = sorted(reasons)
+    return empty.scatter(rows, [reasons[row] for row in rows]) if rows else empty

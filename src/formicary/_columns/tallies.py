@@ -31,11 +31,11 @@ class Sample:
         return cells.reshape(self.n_clusters, n_bins)
 
     def excess(self, bins: np.ndarray, n_bins: int) -> np.ndarray:
-        """Each cluster's share in each bin less the other clusters', leaving out the gaps in bin 0."""
+        """Each cluster's share in each bin less the other clusters', leaving out the missing in bin 0."""
         counts = self.tally(bins, n_bins)[:, 1:]
         return shares(counts) - shares(counts.sum(axis=0) - counts)
 
-    def ranks(self, values: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def ranks(self, values: np.ndarray, missing: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each row, how many rows of its cluster sort below it, tie with it, and have a value."""
         distinct, codes = np.unique(values, return_inverse=True)
         _, cells, counts = np.unique(
@@ -43,11 +43,11 @@ class Sample:
         )
         sizes = np.bincount(self.clusters)
         below = (np.cumsum(counts) - counts)[cells] - (np.cumsum(sizes) - sizes)[self.clusters]
-        return below, counts[cells], np.maximum(sizes - np.bincount(self.clusters, gaps), 1)[self.clusters]
+        return below, counts[cells], np.maximum(sizes - np.bincount(self.clusters, missing), 1)[self.clusters]
 
 
 class Histogram(NamedTuple):
-    """A chart's `axis` as the page reads it, and the `bins` of values, from 1 to `n_bins` with 0 for a gap.
+    """A chart's `axis` as the page reads it, and the `bins` of values, from 1 to `n_bins` and 0 if missing.
 
     `packed` takes counts by bin, a row for each cluster, and returns what the page draws for each.
     """

@@ -1,5 +1,6 @@
 """Text and figures as a person would write them."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,9 +13,24 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-
 
 def shortened(text: str, limit: int = 60) -> str:
     """Text on one line, without control characters, and cut to `limit` characters."""
-    head = " ".join(_UNPRINTABLE.sub(" ", text[: 4 * limit]).split())
+    head = one_line(text[: 4 * limit])
     is_whole = len(head) <= limit and len(text) <= 4 * limit
     return head if is_whole else f"{head[: limit - 1]}\N{HORIZONTAL ELLIPSIS}"
+
+
+def one_line(text: str) -> str:
+    """Text on one line and without control characters, however long."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def in_quotes(*texts: str) -> str:
+    """Values as a rule has them.
+
+    >>> print(in_quotes("DSL"), in_quotes("a", "b"))
+    "DSL" ("a", "b")
+    """
+    listed = ", ".join(json.dumps(one_line(text), ensure_ascii=False) for text in texts)
+    return f"({listed})" if len(texts) > 1 else listed
 
 
 def told_apart(names: Sequence[str], limit: int) -> list[str]:

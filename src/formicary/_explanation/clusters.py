@@ -1,6 +1,5 @@
 """What sets each cluster apart, in the table's own units."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,11 +11,11 @@ from formicary._columns.tallies import Sample, sample_clusters
 from formicary._columns.words import percent, shortened
 from formicary._core.labels import rows_by_label
 from formicary._core.progress import track
-from formicary._explanation.contrasts import Choice, telling_columns
+from formicary._explanation.conditions import Offer, Panel
+from formicary._explanation.contrasts import Choice, candidates, telling_columns
+from formicary._explanation.names import Rule, best_rule, distinct_names, true_names
 
 _TYPICAL_ROWS = 3
-# A name takes a second trait if it stays this short, and further ones only to differ from another name.
-_SHORT_NAME = 36
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,7 @@ class Trait:
     """A column that sets a cluster or an outlier apart. A cluster's has a `strength` from 0 to 1.
 
     `kind` is "high", "low", "middle" or "spread" for numbers and dates, "category" for categories and
-    booleans, and "missing" or "present" where the gaps make the difference.
-    `name` is the trait in a word or two.
+    booleans, and "missing" or "present" where the missing cells make the difference.
     """
 
     column: str
@@ -33,7 +31,6 @@ class Trait:
     phrase: str
     figures: dict[str, Any]
     strength: float = 0
-    name: str = ""
 
     @property
     def text(self) -> str:
@@ -48,7 +45,10 @@ class Trait:
 
 @dataclass(frozen=True)
 class ClusterDescription:
-    """One cluster. `text` is its traits in one line; `typical_rows` are positions in the table, from 0."""
+    """One cluster. `text` is its traits in one line; `typical_rows` are positions in the table, from 0.
+
+    Unless the user gave it, its `name` is among the `true_names`, which are ranked from the best.
+    """
 
     cluster: int
     size: int
@@ -61,88 +61,79 @@ class ClusterDescription:
     keywords: tuple[str, ...] = ()
     typical_texts: tuple[str, ...] = ()
     suspicious: bool = False
+    rule: Rule | None = None
+    true_names: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         """The same as plain dicts, lists, numbers and strings, with no NaN."""
         traits = [trait.as_json() for trait in self.traits]
         plain = {key: list(each) if isinstance(each, tuple) else each for key, each in vars(self).items()}
-        return {"cluster": self.cluster, "name": self.name} | plain | {"traits": traits}
+        del plain["true_names"]
+        rule = self.rule and self.rule._asdict()
+        return {"cluster": self.cluster, "name": self.name} | plain | {"traits": traits, "rule": rule}
 
 
 def describe_clusters(
-    features: Sequence[Feature], labels: np.ndarray, stability: np.ndarray | None = None
+    features: Sequence[Feature],
+    labels: np.ndarray,
+    stability: np.ndarray | None = None,
+    weights: Mapping[str, float] | None = None,
+    stands_for: np.ndarray | None = None,
 ) -> list[ClusterDescription]:
     """Describe each cluster, in the order of the labels; `stability` is indexed by label.
 
-    Traits and typical rows are chosen on a sample of a large table. The figures quoted are of all rows.
+    `weights` has the features that made the clusters, by name. If the rows are a sample, each `stands_for`
+    so many. What to say is chosen on a sample of a large table, but the figures quoted are of all rows.
 
     >>> from formicary._columns.kinds.number import Number
     >>> mass = Number("mass", np.r_[np.arange(10.0, 21), np.arange(50.0, 61)])
-    >>> describe_clusters([mass], np.repeat([0, 1], 11))[1].text
-    'mass high, 51 to 59 against 35 overall'
+    >>> heavy = describe_clusters([mass], np.repeat([0, 1], 11))[1]
+    >>> heavy.name, heavy.text, heavy.rule.text
+    ('high mass', 'mass high, 51 to 59 against 35 overall', 'mass >= 50')
     """
-    members = {label: rows for label, rows in rows_by_label(labels).items() if label >= 0}
+    groups = rows_by_label(labels)
+    members = {label: rows for label, rows in groups.items() if label >= 0}
     if not members:
         return []
-    sample = sample_clusters(list(members.values()), len(features))
-    all_traits = _traits(features, list(members.values()), telling_columns(features, sample))
+    clusters = list(members.values())
+    sample = sample_clusters(clusters, len(features))
+    is_describing = np.array([weights is not None and not weights.get(each.name) for each in features])
+    offered = candidates(features, sample, is_describing)
+    all_traits = _traits(features, clusters, telling_columns(features, sample, offered))
+    all_typical, all_keywords = _typical_rows(features, sample), _keywords(features, clusters)
+    everyone = clusters + [rows for label, rows in groups.items() if label < 0]
+    sizes = np.array([len(rows) if stands_for is None else stands_for[rows].sum() for rows in everyone])
+    panel, texts = Panel.of(everyone, sizes), [each for each in features if each.kind == "text"]
     no_traits = "No single column sets it apart" if len(members) > 1 else "The table forms one group"
-    all_keywords, texts = (
-        _keywords(features, list(members.values())),
-        [f for f in features if f.kind == "text"],
-    )
     described = []
-    for label, traits, typical, keywords in zip(
-        members, all_traits, _typical_rows(features, sample), all_keywords, strict=True
-    ):
-        size, text = len(members[label]), "; ".join(trait.text for trait in traits) or no_traits
+    for place, (label, rows) in enumerate(members.items()):
+        traits, typical, keywords = all_traits[place], all_typical[place], all_keywords[place]
+        names, rule = ["all rows"], None
+        if len(members) > 1:
+            offer = Offer.of(panel, place, [features[choice.column] for choice in offered[place][0]])
+            names = true_names(offer, place, rows, len(members), keywords)
+            rule = best_rule(offer, place, rows, stands_for)
         steady = np.nan if stability is None or len(members) == 1 else float(stability[label])
         quotes = filter(None, (each.plain(each.values[row]) for each in texts[:1] for row in typical))
-        head = label, size, size / len(labels), None if np.isnan(steady) else steady
-        described.append(ClusterDescription(*head, text, traits, typical, "", tuple(keywords), tuple(quotes)))
+        head = label, len(rows), len(rows) / len(labels), None if np.isnan(steady) else steady
+        told = "; ".join(trait.text for trait in traits) or no_traits, traits, typical
+        described.append(
+            ClusterDescription(
+                *head, *told, "", tuple(keywords), tuple(quotes), rule=rule, true_names=tuple(names)
+            )
+        )
     return with_names(described, {})
 
 
 def with_names(described: Sequence[ClusterDescription], given: Mapping[int, str]) -> list[ClusterDescription]:
-    """Name each cluster that has no `given` name from its traits. No two get the same name."""
-    names = {each.cluster: given[each.cluster] for each in described if each.cluster in given}
-    taken = {name.casefold() for name in names.values()}
-    for each in described:
-        if each.cluster in names:
-            continue
-        words = [trait.name for trait in each.traits if trait.name] or [", ".join(each.keywords[:3])]
-        tried = [", ".join(words[:end]) for end in range(1, len(words) + 1) if words[0]]
-        tried = tried[1:] if len(tried) > 1 and len(tried[1]) <= _SHORT_NAME else tried
-        tried = tried or ["all rows" if len(described) == 1 else f"group {each.cluster}"]
-        numbered = (f"{tried[0]} ({number})" for number in itertools.count(each.cluster))
-        names[each.cluster] = next(
-            name for name in itertools.chain(tried, numbered) if name.casefold() not in taken
-        )
-        taken.add(names[each.cluster].casefold())
+    """Give each cluster that has no `given` name one of its true names. No two get names that are alike."""
+    names = distinct_names({each.cluster: each.true_names for each in described}, given)
     return [replace(each, name=names[each.cluster]) for each in described]
 
 
 def _keywords(features: Sequence[Feature], members: list[np.ndarray]) -> list[list[str]]:
     found = (feature.keywords(members) for feature in features)
     return next(filter(any, found), [[] for _ in members])
-
-
-def _in_brief(feature: Feature, finding: Finding) -> str:
-    """A trait as part of a name, or nothing if it has no words for that, as a vector has not."""
-    kind, phrase, figures = finding
-    column, head = shortened(feature.name, 24), phrase.partition(", ")[0]
-    if kind in ("missing", "present"):
-        return f"{column} {kind}"
-    if kind == "keywords":
-        return ", ".join(figures["keywords"][:3])
-    if kind in ("category", "tags"):
-        first = figures["categories" if kind == "category" else "tags"][0]
-        return f"{column}: {'no ' * (first['share'] < first['overall_share'])}{shortened(first['value'], 24)}"
-    if feature.kind == "ordinal" and kind != "spread":
-        return f"{column}: {shortened(str(figures['median']), 24)}"
-    if kind in ("high", "low", "middle", "spread") and not head.startswith("to "):
-        return f"{head} {column}"
-    return "" if kind == "alike" else head if feature.kind == "position" else f"{column} {head}"
 
 
 def _traits(
@@ -156,16 +147,16 @@ def _traits(
     found: dict[tuple[int, Choice], Trait] = {}
     for position, uses in track(wanted.items(), "Describing clusters"):
         feature = features[position]
-        by_values = feature.traits([members[place] for place, choice in uses if not choice.by_gaps])
-        present = ~feature.gaps(feature.values)
+        by_values = feature.traits([members[place] for place, choice in uses if not choice.by_missing])
+        present = ~feature.missing
         overall = int(present.sum()) / len(present)
         for place, choice in uses:
-            finding = _gaps(present[members[place]], overall) if choice.by_gaps else next(by_values)
-            found[place, choice] = Trait(feature.name, *finding, choice.strength, _in_brief(feature, finding))
+            finding = _presence(present[members[place]], overall) if choice.by_missing else next(by_values)
+            found[place, choice] = Trait(feature.name, *finding, choice.strength)
     return [tuple(found[place, choice] for choice in choices) for place, choices in enumerate(chosen)]
 
 
-def _gaps(present: np.ndarray, overall: float) -> Finding:
+def _presence(present: np.ndarray, overall: float) -> Finding:
     kind, share = "present", int(present.sum()) / len(present)
     if share < overall:
         kind, share, overall = "missing", 1 - share, 1 - overall
@@ -174,7 +165,7 @@ def _gaps(present: np.ndarray, overall: float) -> Finding:
 
 
 def _typical_rows(features: Sequence[Feature], sample: Sample) -> list[tuple[int, ...]]:
-    """The rows nearest to their cluster's middle, counting each column from 0 to 1 and a gap as 1."""
+    """The rows nearest to their cluster's middle, counting a column from 0 to 1, and as 1 if missing."""
     distances = np.zeros(len(sample.rows))
     for feature in features:
         distances += np.where(feature.gaps(feature.values[sample.rows]), 1, feature.atypicality(sample))

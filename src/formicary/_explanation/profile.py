@@ -66,14 +66,19 @@ def profile(
     labels: np.ndarray,
     everyone: np.ndarray | None = None,
     n_jobs: int | None = 1,
+    outliers: np.ndarray | None = None,
 ) -> Profile:
     """Measure each feature in each cluster. `everyone` are the rows that stand for the whole table.
+
+    A sample keeps the outliers that score highest, so a fair choice of them is given as `outliers`.
 
     >>> from formicary._columns.kinds.number import Number
     >>> profile([Number("mass", np.array([1.0, 3, 20]))], np.array([0, 0, 1])).lines[0].texts
     ['3', '2', '20']
     """
     members = rows_by_label(labels)
+    if outliers is not None and -1 in members:
+        members[-1] = outliers
     groups = [np.arange(len(labels)) if everyone is None else everyone, *members.values()]
     # Long columns spend their time in sorting, which frees the GIL. Short ones would only queue for it.
     found = in_threads(
@@ -84,11 +89,11 @@ def profile(
 
 
 def _lines(feature: Feature, groups: list[np.ndarray]) -> Iterator[Line]:
-    """Measures are of the rows that have a value, and the gaps get a line of their own."""
-    gaps = feature.gaps(feature.values)
-    known = [rows[~gaps[rows]] for rows in groups] if gaps.any() else groups
+    """Measures are of the rows that have a value, and the missing cells get a line of their own."""
+    missing = feature.missing
+    known = [rows[~missing[rows]] for rows in groups] if missing.any() else groups
     if isinstance(feature, Ordered):
-        is_all = len(groups[0]) == len(gaps) and not isinstance(feature, Cyclic)
+        is_all = len(groups[0]) == len(missing) and not isinstance(feature, Cyclic)
         whole = feature.ordered if is_all else feature.values[known[0]]
         yield from _middles(feature, [whole, *(feature.values[rows] for rows in known[1:])])
     elif isinstance(feature, Category):
@@ -101,8 +106,8 @@ def _lines(feature: Feature, groups: list[np.ndarray]) -> Iterator[Line]:
         phrases = (phrase for _, phrase, _ in feature.traits([rows for rows in known[1:] if len(rows)]))
         values = [None, *(next(phrases) if len(rows) else None for rows in known[1:])]
         yield Line(feature.name, "summary", None, values, [each or "" for each in values], [0] * len(groups))
-    if gaps.any():
-        yield _shares(feature.name, "missing", None, np.array([gaps[rows].mean() for rows in groups]))
+    if missing.any():
+        yield _shares(feature.name, "missing", None, np.array([missing[rows].mean() for rows in groups]))
 
 
 def _middles(feature: Ordered, groups: list[np.ndarray]) -> Iterator[Line]:

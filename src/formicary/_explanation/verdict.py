@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
+from formicary._columns.features import Decision
 from formicary._core.labels import UNSTEADY, rows_by_label
+from formicary._core.options import option
+from formicary._files.table import some
 
 # A suspicious cluster holds less than this share of the rows, and less than a quarter of an average cluster.
 _SMALL = 0.05
@@ -14,30 +17,58 @@ _SMALL = 0.05
 _REMOTE = 1.5
 _COMPARED_ROWS = 500
 
-_VERDICTS = {
-    "separate": "The groups are separate: there are gaps between them. Use the labels as they are.",
-    "overlapping": "The groups overlap: the table is more than one plain cloud, but some boundaries are "
-    "soft, or could as well lie elsewhere. Treat the clusters as segments, mind the rows of low confidence, "
-    "and choose their number with --clusters.",
-    "none": "There are no natural groups: the table is one plain cloud, and these segments are slices of it. "
-    "They can still be of use, but other boundaries would do as well.",
-}
-_ONE_CLOUD = (
-    "There are no natural groups: the table is one plain cloud. To slice it into segments anyway, give "
-    "--clusters 3-8; or choose other --columns."
-)
-_LEFT_WHOLE = "The table has {} groups, but was left as one cluster. To see them, ask for more --clusters."
-
 
 def verdict_text(
-    verdict: str | None, n_clusters: int, stabilities: Iterable[float | None] = ()
+    verdict: str | None,
+    n_clusters: int,
+    stabilities: Iterable[float | None] = (),
+    decisions: Iterable[Decision] = (),
 ) -> str | None:
-    """Say what a verdict means, and what to do next."""
-    if verdict == "separate" and n_clusters > 1 and any(s is not None and s < UNSTEADY for s in stabilities):
-        return _VERDICTS[verdict].replace("the labels as", "the steady clusters as")
-    if verdict is None or n_clusters > 1:
-        return _VERDICTS.get(str(verdict))
-    return _ONE_CLOUD if verdict == "none" else _LEFT_WHOLE.format(verdict)
+    """Say what a verdict means, and what to do next. The `decisions` show any text that it leaves out."""
+    if verdict is None:
+        return None
+    if verdict == "none":
+        return _no_groups(
+            n_clusters, [each.name for each in decisions if each.kind == "text" and not each.used]
+        )
+    if n_clusters <= 1:
+        return (
+            f"The table has {verdict} groups, but was left as one cluster. To see them, ask for more with "
+            f"{option('n_clusters')}."
+        )
+    if verdict == "separate":
+        is_unsteady = any(each is not None and each < UNSTEADY for each in stabilities)
+        usable = "steady clusters" if is_unsteady else "labels"
+        return f"The groups are separate: there are gaps between them. Use the {usable} as they are."
+    return (
+        "The groups overlap: the table is more than one plain cloud, but some boundaries are soft, or could "
+        "as well lie elsewhere. Treat the clusters as segments, mind the rows of low confidence, and choose "
+        f"their number with {option('n_clusters')}."
+    )
+
+
+def _no_groups(n_clusters: int, texts: Sequence[str]) -> str:
+    said = "There are no natural groups" + (
+        " in the columns that were used: they make one plain cloud"
+        if texts
+        else ": the table is one plain cloud"
+    )
+    if n_clusters > 1:
+        said += (
+            ", and these segments are slices of it. They can still be of use, but other boundaries would do "
+            "as well."
+        )
+    else:
+        said += (
+            f". To slice it into segments anyway, give {option('n_clusters', (3, 8))}; or choose other "
+            f"columns with {option('columns')}."
+        )
+    if texts:
+        said += (
+            f" That leaves out the text in {some(texts, 3)}, which may have groups of its own. To find them, "
+            f"give {option('columns', texts[:1])}."
+        )
+    return said
 
 
 def level_text(levels: Sequence[dict[str, Any]], min_size: int | None) -> str | None:
@@ -77,7 +108,7 @@ def doubts(unsteady: Sequence[int], suspicious: Sequence[int]) -> list[str]:
     """Return the warnings about these clusters."""
     unsteady_note = (
         f"unsteady: with a stability under {UNSTEADY}, another sample of the rows may well be grouped "
-        "otherwise. Try fewer --clusters, or more rows."
+        f"otherwise. Try fewer clusters with {option('n_clusters')}, or more rows."
     )
     suspicious_note = (
         "suspicious: small, and far from all the other rows. Anomalies that come in a batch, such as wrong "

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
 from formicary._columns.answers import is_stand_in
-from formicary._columns.features import Column, Decision, Feature, Finding, set_aside, why_empty
+from formicary._columns.features import Column, Condition, Decision, Feature, Finding, set_aside, why_empty
 from formicary._columns.identifiers import named_as_id
 from formicary._columns.scaling import Scale
 from formicary._columns.tallies import Histogram, Sample
 from formicary._columns.values import Levels, ValueReader, keys_of, spread_over
-from formicary._columns.words import percent, told_apart
+from formicary._columns.words import in_quotes, one_line, percent, told_apart
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.cells import NO, YES
 from formicary._files.table import counted, quoted, some
 
@@ -25,8 +26,6 @@ MAX_LEVELS = 30
 # How far apart two categories' blocks lie. Divided by their spread, that is one standard deviation.
 _STEP = np.sqrt(2)
 _MOST_CONTRASTED, _MOST_NAMED, _MOST_DRAWN = 256, 3, 4
-# Neighbours that agree less than this have no usual category from which an outlier could differ.
-_AGREEMENT = 0.7
 # One value with fewer blanks than this share is a constant that a few rows lack, not a tick box.
 _LEAST_BLANK = 0.05
 # A digit that is no word of its own, as in STORE-7 but not in iPhone 15.
@@ -35,7 +34,7 @@ _CODE = re.compile(r"[^\s\d]\d|\d[^\s\d]")
 
 @dataclass(frozen=True, eq=False)
 class Category(Feature):
-    """Values are positions in `categories`, and -1 is a gap. `keys` are those names in any spelling."""
+    """Values are positions in `categories`, and -1 is missing. `keys` are those names in any spelling."""
 
     kind, turn = "category", 100
     categories: tuple[str, ...]
@@ -43,7 +42,7 @@ class Category(Feature):
 
     @classmethod
     def recognise(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision:
-        """It has the last turn, and leaves no column undecided. The levels of a typed column are no gaps."""
+        """It has the last turn, and leaves no column undecided. A typed column's levels are all values."""
         column = reader.table.column(name)
         if not wanted and named_as_id(name) and not _are_answers(reader, name):
             return set_aside(name, "id", "its name says that it is an id")
@@ -53,11 +52,13 @@ class Category(Feature):
         if column.dtype in (pl.Categorical, pl.Enum) and levels.gaps and not _is_boolean(levels.keys):
             levels = reader.levels(name, kept=keys_of(levels.gaps))
         found = cls._of(reader, name, levels, wanted)
-        if (cell := _doubtful_gap(levels, reader)) and (len(levels.keys) == 1 or type(found) is Category):
-            reader.notes[name, "gap"] = (
-                f"In the column {quoted(name)}, {quoted(cell)} was taken for a gap. If it is a value like "
-                f"{quoted(levels.names[0])}, give --type {quoted(f'{name}=category')}; if not, "
-                f"--missing {cell}."
+        if (cell := _doubtfully_missing(levels, reader)) and (
+            len(levels.keys) == 1 or type(found) is Category
+        ):
+            reader.notes[name, "missing"] = (
+                f"In the column {quoted(name)}, {quoted(cell)} was taken as missing. If it is a value like "
+                f"{quoted(levels.names[0])}, give {option('types', {name: 'category'})}; if not, "
+                f"{option('missing', [cell])}."
             )
         return found
 
@@ -90,7 +91,7 @@ class Category(Feature):
             return Boolean(name, codes, (no, yes), remarks=told)
         if cls is Boolean:
             held = some(levels.names, 5)
-            raise InputError(f"--type: the column {quoted(name)} holds {held}, not yes and no.")
+            raise InputError(f"{option('types')}: the column {quoted(name)} holds {held}, not yes and no.")
         if not wanted and (reason := _why_not_categories(levels)):
             return set_aside(name, *reason)
         remarks = [counted(len(levels.keys), "value"), *told]
@@ -144,7 +145,7 @@ class Category(Feature):
         return 1 - tied / present
 
     def traits(self, clusters: Sequence[np.ndarray]) -> Iterator[Finding]:
-        totals = np.bincount(self.values[self.values >= 0])
+        totals = self._totals
         for rows in clusters:
             own = self.values[rows]
             codes, counts = np.unique(own[own >= 0], return_counts=True)
@@ -157,22 +158,50 @@ class Category(Feature):
             )
             yield "category", phrase, {"categories": named}
 
-    def deviation(self, values: np.ndarray, neighbors: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
-        """A category that is new to the neighbours counts as one spread."""
-        same = (neighbors[:, :, None] == neighbors[:, None, :]) & (neighbors[:, :, None] >= 0)
-        is_new = (values >= 0) & (neighbors != values[:, None]).all(axis=1)
-        return 1.0 * (is_new & (same.mean(axis=2).max(axis=1) >= _AGREEMENT))
+    def conditions(self, rows: np.ndarray) -> Iterator[Condition]:
+        """Its commonest values, those that are most its own, and the one that it most lacks."""
+        own = np.bincount(self.values[rows], minlength=len(self.categories)) / len(rows)
+        excess, name = own - self._totals / self._totals.sum(), one_line(self.name)
+        orders = (np.argsort(-each, kind="stable")[:_MOST_NAMED].tolist() for each in (own, excess))
+        # A list of all the values would say nothing.
+        counts = range(1, min(_MOST_NAMED + 1, int(np.count_nonzero(self._totals))))
+        sets = (
+            sorted(order[:count], key=lambda code: (-own[code], code)) for order in orders for count in counts
+        )
+        for codes in dict.fromkeys(tuple(each) for each in sets if own[each].all()):
+            texts = [one_line(self.categories[code]) for code in codes]
+            rule = f"{name} {'in' if len(codes) > 1 else '='} {in_quotes(*texts)}"
+            words = f"{name}: {' or '.join(texts)}"
+            yield Condition(self.name, rule, words, partial(self._is_among, codes), 3 * len(codes) - 2)
+        if len(self.categories) > _MOST_NAMED:
+            lacked = int(excess.argmin())
+            rule, others = (
+                f"{name} != {in_quotes(self.categories[lacked])}",
+                np.delete(range(len(own)), lacked),
+            )
+            yield Condition(self.name, rule, "", partial(self._is_among, others), 2)
 
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        own, usual = self.categories[value], self.categories[np.bincount(neighbors).argmax()]
-        return "category", " against ".join(told_apart([own, usual], 40)), {"usual": usual}
+    @cached_property
+    def _totals(self) -> np.ndarray:
+        return np.bincount(self.values[self.values >= 0], minlength=len(self.categories))
+
+    def _is_among(self, codes: Any, rows: np.ndarray | slice) -> np.ndarray:
+        return (np.bincount(codes, minlength=len(self.categories) + 2) > 0)[self.values[rows]]
+
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        for code in self.values[rows]:
+            yield (
+                "category",
+                " against ".join(told_apart([self.categories[code], self.categories[typical]], 40)),
+                {},
+            )
 
     def plain(self, value: Any) -> str | None:
         return self.categories[int(value)] if value >= 0 else None
 
     def histogram(self) -> Histogram:
         """The commonest categories, and one bin for the rest."""
-        counts = np.bincount(self.values[self.values >= 0], minlength=len(self.categories))
+        counts = self._totals
         common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         named = np.sort(common if len(common) <= _MOST_DRAWN + 1 else common[:_MOST_DRAWN])
         bins = np.full(len(counts) + 1, len(named) + 1)
@@ -231,17 +260,23 @@ class OneHot(Column):
 
     @cached_property
     def _rows(self) -> np.ndarray:
-        """For a gap, for each key with a column of its own, and for all others."""
+        """For a missing value, for each key with a column of its own, and for all others."""
         levels = np.array([[0], [_STEP]]) if self.width == 1 else np.eye(self.width + 1, self.width)
-        # A gap that does not apply lies a step beyond two keys, or has none of the directions of more.
-        gap = np.nan if self.conventions.blank != "apart" else -_STEP if self.width == 1 else 0
-        return np.vstack([np.full(self.width, gap), levels]) / self.scale.spread
+        # A blank that does not apply lies a step beyond two keys, or has none of the directions of more.
+        blank = np.nan if self.is_filled else -_STEP if self.width == 1 else 0
+        return np.vstack([np.full(self.width, blank), levels]) / self.scale.spread
 
     def fingerprints(self, values: np.ndarray) -> np.ndarray:
         return values + 0.5
 
     def remarks(self, shares_scale: bool) -> list[str]:
         return [f"weight {self.weight:.2g}"]
+
+    def tally(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(values.clip(-1) + 1, minlength=len(self.keys) + 1)[1:][:MAX_LEVELS]
+
+    def tallied(self, at: int) -> str:
+        return f"are {quoted(('no', 'yes')[at] if self.feature is Boolean else self.keys[at])}"
 
     def packed(self, block: np.ndarray) -> np.ndarray:
         """The position of each row's key, or the width for a key without a column of its own."""
@@ -272,7 +307,7 @@ def _are_answers(reader: ValueReader, name: str) -> bool:
     return _is_boolean(levels.keys) or (are_few and are_words > len(levels.keys))
 
 
-def _doubtful_gap(levels: Levels, reader: ValueReader) -> str | None:
+def _doubtfully_missing(levels: Levels, reader: ValueReader) -> str | None:
     """NA among codes such as EU may be North America or Namibia, and Na among words may be sodium."""
     if not levels.keys or "na" in map(str.lower, reader.options.missing):
         return None
@@ -317,5 +352,5 @@ def _with_share(name: str, share: float) -> str:
 
 
 def percentages(counts: np.ndarray) -> list[Any]:
-    """Of the cluster's rows, gaps included."""
+    """Of the cluster's rows, those without a value included."""
     return (100 * counts[:, 1:] / counts.sum(axis=1, keepdims=True)).round().astype(int).tolist()

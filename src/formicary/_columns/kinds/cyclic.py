@@ -1,24 +1,27 @@
 """Numbers that go round: a time of day, and a longitude. A latitude is here too, as its other half."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 
 from formicary._columns.codes import is_code_like, written
-from formicary._columns.features import Column, Decision, Feature, Finding
+from formicary._columns.features import Column, Condition, Decision, Feature, Finding
 from formicary._columns.identifiers import coordinate_named, named_as_duration, named_as_hour
 from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number, read_numbers
 from formicary._columns.kinds.points import Cloud, measured
+from formicary._columns.kinds.ranges import TWO_FIGURES, bounds, pairs
 from formicary._columns.places import read_degrees
 from formicary._columns.tallies import Sample
 from formicary._columns.values import ValueReader, spread_over, stored
-from formicary._columns.words import span
+from formicary._columns.words import in_quotes, one_line, span
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, endless_dates, tidied
 from formicary._files.numerals import read_numerals
 from formicary._files.table import STYLES, quoted
@@ -36,6 +39,8 @@ _REWRITES = (
 )
 # Outside a column's bounds, a number this large that looks like a code is one.
 _CODE = 990
+# Minutes are no exact floats, and nor is a value that has gone round.
+_ROUNDING = 1e-9
 
 
 class Bounded(Number):
@@ -80,7 +85,8 @@ class Bounded(Number):
             cell = reader.table.column(name)[first := int(outside.argmax())]
             raise InputError(
                 f"{reader.place(name, first)} is {quoted(cell)}, but a {cls.kind} lies from {cls.bounds[0]} "
-                f"to {cls.bounds[1]}. Correct it, or count it as a gap with --missing={cell}."
+                f"to {cls.bounds[1]}. Correct it, or count it as missing with "
+                f"{option('missing', [str(cell)])}."
             )
         return feature
 
@@ -159,12 +165,26 @@ class Cyclic(Bounded):
                 {"low": self.plain(low), "median": self.plain(median), "high": self.plain(high)},
             )
 
-    def deviation(self, values: np.ndarray, neighbors: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
-        values, neighbors = (self.turned(each, neighbors) for each in (values[:, None], neighbors))
-        return super().deviation(values[:, 0], neighbors, self.turned(ordinary, ordinary))
+    def conditions(self, rows: np.ndarray) -> Iterator[Condition]:
+        own = np.sort(self.turned(self.values[rows], self.values[rows]))
+        for low, high in pairs(*bounds(self, own, own)):
+            if high - low < self.period:
+                rule = f"{one_line(self.name)} from {self.literal(low)} to {self.literal(high)}"
+                name = self.named(span(self.exactly(low), self.exactly(high)))
+                yield Condition(self.name, rule, name, partial(self._on_arc, low, high), TWO_FIGURES)
 
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        return super().reason(self.turned(np.array([value]), neighbors)[0], self.turned(neighbors, neighbors))
+    def _on_arc(self, start: float, end: float, rows: np.ndarray | slice) -> np.ndarray:
+        return (self.values[rows] - start + _ROUNDING) % self.period <= end - start + 2 * _ROUNDING
+
+    def round_steps(self, size: float) -> Iterable[float]:
+        return (10.0**power for power in range(1, -7, -1))
+
+    def literal(self, value: float) -> str:
+        return f"{self.plain(value):.10g}"
+
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        turned = self.turned(self.values[rows], np.array([typical]))
+        return (self._against(value, typical) for value in turned.tolist())
 
 
 class Longitude(Cyclic, Coordinate):
@@ -177,9 +197,13 @@ class Longitude(Cyclic, Coordinate):
     def plain(self, value: Any) -> float | None:
         return None if math.isnan(value) else round(math.remainder(value, 360), 10)
 
-    def written(self, value: float, gap: float, extent: float) -> str:
-        decimals = int(np.clip(np.ceil(-np.log10(min(gap, extent / 10, 0.1))), 1, 5))
+    def written(self, value: float, step: float, extent: float) -> str:
+        decimals = int(np.clip(np.ceil(-np.log10(min(step, extent / 10, 0.1))), 1, 5))
         return degrees(math.remainder(value, 360), self.sides, decimals)
+
+    def exactly(self, value: float) -> str:
+        value = math.remainder(value, 360)
+        return f"{abs(value):.10g}°{self.sides[value < 0]}"
 
 
 class Time(Cyclic):
@@ -237,9 +261,18 @@ class Time(Cyclic):
     def plain(self, value: Any) -> str | None:
         return None if math.isnan(value) else self.written(value, 0 if round(value * 3600) % 60 else 1, 1)
 
-    def written(self, value: float, gap: float, extent: float) -> str:
+    def written(self, value: float, step: float, extent: float) -> str:
         minutes, seconds = divmod(round(value * 3600) % 86_400, 60)
-        return f"{minutes // 60:02}:{minutes % 60:02}" + f":{seconds:02}" * (gap < 0.99 / 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}" + f":{seconds:02}" * (step < 0.99 / 60)
+
+    def round_steps(self, size: float) -> Iterable[float]:
+        return 1, 1 / 4, 1 / 60, 1 / 3600
+
+    def exactly(self, value: float) -> str:
+        return str(self.plain(value))
+
+    def literal(self, value: float) -> str:
+        return in_quotes(self.exactly(value))
 
 
 class OnCircle(Cloud):

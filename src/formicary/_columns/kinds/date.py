@@ -1,6 +1,7 @@
 """Dates as people write them. The order of day and month is decided for a whole column at once."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -20,7 +21,9 @@ from formicary._columns.identifiers import named_as_date
 from formicary._columns.kinds.number import Number, Scaled
 from formicary._columns.scaling import learn_scale
 from formicary._columns.values import ValueReader, spread_over
+from formicary._columns.words import in_quotes
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, endless_dates, tidied
 from formicary._files.table import quoted
 
@@ -60,7 +63,7 @@ class Date(Number):
     """Values are seconds since 1970."""
 
     kind, turn, option = "date", 10, "dates"
-    words: ClassVar = Number.words | {"high": "late", "low": "early"}
+    words: ClassVar = Number.words | {"high": "late", "low": "early", "from": "from {}"}
 
     @staticmethod
     def might_be(reader: ValueReader, name: str) -> bool:
@@ -108,7 +111,7 @@ class Date(Number):
     def assumed_style(reader: ValueReader, name: str, cell: str, conflicting: bool) -> str:
         raise InputError(
             f"The column {quoted(name)} has cells like {quoted(cell)}, which may start with the day or the "
-            "month. Give --dates day-first or --dates month-first."
+            f"month. Give {option('dates', 'day-first')} or {option('dates', 'month-first')}."
         )
 
     def learn(self, standardise: bool) -> Column:
@@ -118,11 +121,23 @@ class Date(Number):
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
         return True
 
+    def round_steps(self, size: float) -> Iterable[float]:
+        return _DAY, 3600, 60, 1
+
+    def is_writable(self, value: float) -> bool:
+        return value.is_integer()
+
+    def exactly(self, value: float) -> str:
+        return _iso(value, "s" if value % 60 else "m" if value % _DAY else "D")
+
+    def literal(self, value: float) -> str:
+        return in_quotes(self.exactly(value))
+
     def plain(self, value: Any) -> str | None:
         return None if math.isnan(value) else _iso(value, "s" if value % _DAY else "D")
 
-    def written(self, value: float, gap: float, extent: float) -> str:
-        return _iso(value, "D" if gap >= _DAY else "m" if gap >= 60 else "s")
+    def written(self, value: float, step: float, extent: float) -> str:
+        return _iso(value, "D" if step >= _DAY else "m" if step >= 60 else "s")
 
 
 def _iso(seconds: float, unit: str) -> str:

@@ -84,9 +84,12 @@ class Direction(Cyclic):
     def plain(self, value: Any) -> float | None:
         return None if math.isnan(value) else round(float(value) % 360, 10)
 
-    def written(self, value: float, gap: float, extent: float) -> str:
-        decimals = int(np.clip(np.ceil(-np.log10(min(gap, extent / 10, 1))), 0, 5))
+    def written(self, value: float, step: float, extent: float) -> str:
+        decimals = int(np.clip(np.ceil(-np.log10(min(step, extent / 10, 1))), 0, 5))
         return f"{round(value, decimals) % 360:.{decimals}f}°"
+
+    def exactly(self, value: float) -> str:
+        return f"{self.literal(value)}°"
 
 
 def _are_points(cells: pl.Series, is_named: bool) -> bool:

@@ -26,6 +26,7 @@ from formicary._columns.values import LARGEST, ValueReader, spread_over
 from formicary._columns.weights import FEW_VALUES, PILE
 from formicary._columns.words import span
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.cells import Readings, as_text
 from formicary._files.table import STYLES, counted, quoted
 
@@ -70,8 +71,8 @@ class Number(Ordered):
             if is_graded or (n_read < 0.9 * n_present and len(words) > 3):
                 reader.notes[name, "unread"] = (
                     f"{reader.not_a(cls.kind, name, unread[0], found)}. With {len(unread):,} such cells, "
-                    "the column was read as text. To count them as gaps, give "
-                    f"--type {quoted(f'{name}={cls.kind}')}."
+                    "the column was read as text. To count them as missing, give "
+                    f"{option('types', {name: cls.kind})}."
                 )
                 return None
         if cls is Number and _are_codes(name, found.values):
@@ -87,7 +88,9 @@ class Number(Ordered):
         if found.present.any() and not found.readable.any():
             first = int(found.present.argmax())
             cell = quoted(reader.table.column(name)[first])
-            raise InputError(f"--type: {reader.place(name, first)} is {cell}, which is not a {cls.kind}.")
+            raise InputError(
+                f"{option('types')}: {reader.place(name, first)} is {cell}, which is not a {cls.kind}."
+            )
         feature = cls.checked(reader, name, found, wanted=True)
         return replace(feature, is_declared=True) if isinstance(feature, Number) else feature
 
@@ -163,14 +166,14 @@ class Number(Ordered):
             what = "an infinite value" if np.isinf(values[wild[0]]) else "a value too large to compute with"
             cell = reader.table.column(name)[int(wild[0])]
             raise InputError(
-                f"{reader.place(name, wild[0])} is {quoted(cell)}, {what}. Correct it, count it as a gap "
-                f"with --missing={cell}, or leave the column out with --ignore."
+                f"{reader.place(name, wild[0])} is {quoted(cell)}, {what}. Correct it, count it as missing "
+                f"with {option('missing', [str(cell)])}, or leave the column out with {option('ignore')}."
             )
         if len(unread := np.flatnonzero(found.present & np.isnan(values))):
             others = f", like {counted(len(unread) - 1, 'other cell')} there" if len(unread) > 1 else ""
             reader.notes[name, "unread"] = (
-                f"{reader.not_a(cls.kind, name, unread[0], found)}. It counts as a gap{others}. Correct "
-                "it, name it with --missing, or give the column another --type."
+                f"{reader.not_a(cls.kind, name, unread[0], found)}. It counts as missing{others}. Correct "
+                f"it, name it with {option('missing')}, or change the column's kind with {option('types')}."
             )
         if found.flagged is not None:
             cell = reader.table.column(name)[int(found.flagged[0])]
@@ -201,13 +204,14 @@ class Number(Ordered):
     def assumed_style(reader: ValueReader, name: str, cell: str, conflicting: bool) -> str:
         """The style of a doubtful cell, going by the kind of file alone. Raises if that does not tell."""
         doubt, separator = f"The column {quoted(name)} has cells like {quoted(cell)}", reader.table.separator
-        choice = "Give --decimal point or --decimal comma."
+        choice = f"Give {option('decimal', 'point')} or {option('decimal', 'comma')}."
         point_is_usual = separator == "," or ("," not in cell and separator != ";")
         if conflicting or not point_is_usual or ("," not in cell and _mixes_whole_numbers(reader, name)):
             raise InputError(f"{doubt}, whose mark may part decimals or thousands. {choice}")
         if separator != "," or "," in cell:
             reader.notes[name, "style"] = (
-                f"{doubt}, which were read with a decimal point. If that is wrong, give --decimal comma."
+                f"{doubt}, which were read with a decimal point. If that is wrong, give "
+                f"{option('decimal', 'comma')}."
             )
         return "point"
 
@@ -216,7 +220,7 @@ class Number(Ordered):
         return Scaled(self.name, type(self), scale, self.style, conventions=self.conventions)
 
     def under(self, conventions: Conventions, reader: ValueReader) -> Self:
-        """Return it with its codes as gaps, and its blanks as zeros, if the conventions say so."""
+        """Return it with its codes as missing, and its blanks as zeros, if the conventions say so."""
         values = self.values
         if conventions.codes:
             values = np.where(np.isin(values, conventions.codes), np.nan, values)
@@ -250,11 +254,11 @@ class Number(Ordered):
     def plain(self, value: Any) -> float | str | None:
         return None if math.isnan(value) else float(value)
 
-    def written(self, value: float, gap: float, extent: float) -> str:
+    def written(self, value: float, step: float, extent: float) -> str:
         """Three significant digits, or as many more as tell it from the others. Years get no comma."""
         if value == 0:
             return "0"
-        size, resolution = math.floor(math.log10(abs(value))), min(gap, extent / 10)
+        size, resolution = math.floor(math.log10(abs(value))), min(step, extent / 10)
         needed = -math.floor(math.log10(resolution)) if 0 < resolution < math.inf else 2 - size
         decimals = max(2 - size, needed)
         if not 1e-4 <= abs(value) < _EXACT_INTEGERS:
@@ -302,6 +306,10 @@ class Scaled(Column):
             return f"within {small} of zero, where next to none of the fit's did"
         return f"{side} the range of nearly all the fit's, {span(low, high)}"
 
+    def exceeding(self, edge: float) -> str:
+        low, high, _ = (self.usual or (edge,) * 3)[:3]
+        return f"lie above {self.feature(self.name, np.empty(0)).spoken(edge, low, high)[0]}"
+
     def block(self, values: np.ndarray) -> np.ndarray:
         if (stand_in := self.conventions.stand_in) is not None:
             values = np.where(np.isnan(values), stand_in, values)
@@ -338,7 +346,7 @@ def read_numbers(
             f"The model reads the column {quoted(name)} as {quoted(conventions.notation)}, which this "
             "release of formicary cannot."
         )
-    found, option = kind.readings(reader, name, None, conventions.notation), f"--{kind.option}"
+    found = kind.readings(reader, name, None, conventions.notation)
     if np.count_nonzero(found.present) > 1 and not found.readable.any():
         cell = as_text(reader.table.column(name))[first := int(found.present.argmax())]
         raise InputError(
@@ -349,8 +357,9 @@ def read_numbers(
     batch = kind.settled(reader, name, found.without(conventions.codes), learnt)
     if (style := batch.style) and styles.setdefault(name, style) != style:
         raise InputError(
-            f"The column {quoted(name)} was read with {option} {styles[name]} before row "
-            f"{reader.table.rows[0]}, but later rows need {option} {style}. Give that, or correct the file."
+            f"The column {quoted(name)} was read with {option(kind.option, styles[name])} before row "
+            f"{reader.table.rows[0]}, but later rows need {option(kind.option, style)}. Give that, or "
+            "correct the file."
         )
     return batch.under(conventions, reader)
 

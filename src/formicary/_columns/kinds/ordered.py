@@ -1,18 +1,19 @@
-"""What the kinds share whose values lie in order along one axis, as floats with NaN for a gap."""
+"""What the kinds share whose values lie in order along one axis, as floats with NaN where missing."""
 
 import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from formicary._columns.features import Feature, Finding
+from formicary._columns.features import Condition, Feature, Finding
+from formicary._columns.kinds.ranges import ranges
 from formicary._columns.scaling import in_order
 from formicary._columns.tallies import Histogram, Sample
-from formicary._columns.words import percent, span
+from formicary._columns.words import one_line, percent, span
 
 _RANK_BINS, _BINS = 32, 24
 # So many evenly spaced ranks of a cluster tell, to one part in a thousand, how often it beats the others.
@@ -22,22 +23,49 @@ _PROBES = 1_000
 class Ordered(Feature):
     """It describes clusters and outliers by ranges. A kind supplies the way that a value is `written`."""
 
-    words: ClassVar = {"high": "high", "low": "low", "middle": "mid-range", "spread": "extreme"}
+    words: ClassVar = {
+        "high": "high",
+        "low": "low",
+        "middle": "mid-range",
+        "spread": "extreme",
+        "from": "{} or more",
+    }
 
     @cached_property
     def ordered(self) -> np.ndarray:
-        """The values sorted and without gaps. Checking, scaling and describing share this one sort."""
+        """The values that are there, sorted. Checking, scaling and describing share this one sort."""
         return in_order(self.values)
 
     @abstractmethod
-    def written(self, value: float, gap: float, extent: float) -> str:
-        """One of several values, of which the closest two are `gap` apart and the furthest `extent`."""
+    def written(self, value: float, step: float, extent: float) -> str:
+        """One of several values, of which the closest two are `step` apart and the furthest `extent`."""
+
+    def round_steps(self, size: float) -> Iterable[float]:
+        """What a bound of about this size may be a multiple of, from the roundest on."""
+        power = math.floor(math.log10(max(size, 1e-280)))
+        return (10.0 ** (power - digits) for digits in range(15))
+
+    def is_writable(self, value: float) -> bool:
+        """Whether `exactly` loses nothing of a value."""
+        return True
+
+    def exactly(self, value: float) -> str:
+        """A bound as a name has it, with all of its digits."""
+        return (f"{value:,}" if abs(value) >= 1e4 else repr(value)).removesuffix(".0")
+
+    def literal(self, value: float) -> str:
+        """A bound as a rule has it."""
+        return repr(value).removesuffix(".0")
+
+    def named(self, words: str) -> str:
+        """Put the column's name before what is said of it."""
+        return f"{one_line(self.name)} {words}"
 
     def spoken(self, *values: float) -> list[str]:
         """Values that stand side by side, with just enough digits to tell them apart."""
         distinct = sorted(set(map(float, values)))
-        gap = min((high - low for low, high in itertools.pairwise(distinct)), default=math.inf)
-        return [self.written(float(value), gap, distinct[-1] - distinct[0] or math.inf) for value in values]
+        step = min((high - low for low, high in itertools.pairwise(distinct)), default=math.inf)
+        return [self.written(float(value), step, distinct[-1] - distinct[0] or math.inf) for value in values]
 
     @staticmethod
     def gaps(values: np.ndarray) -> np.ndarray:
@@ -102,21 +130,15 @@ class Ordered(Feature):
         phrase = f"{self.words[kind]}, {where} in {percent(share)} against {percent(usual)} overall"
         return kind, phrase, {"share": share, "overall_share": usual}
 
-    def deviation(self, values: np.ndarray, neighbors: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
-        """The distance outside the neighbours' range. The spread is zero only if all values are equal."""
-        known = ordinary[~np.isnan(ordinary)]
-        if not len(known):
-            return np.zeros(len(values))
-        spread = np.abs(known - np.median(known)).mean() or 1e-9 * abs(known[0]) or 1e-9
-        low, high = np.fmin.reduce(neighbors, axis=1), np.fmax.reduce(neighbors, axis=1)
-        return np.fmax(np.maximum(values - high, low - values) / spread, 0)
+    def conditions(self, rows: np.ndarray) -> Iterator[Condition]:
+        return ranges(self, np.sort(self.values[rows]), median_of(self.ordered))
 
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        low, high = neighbors.min(), neighbors.max()
-        kind = "high" if value > high else "low"
-        own, first, last = self.spoken(value, low, high)
-        figures = {"low": self.plain(low), "high": self.plain(high)}
-        return kind, f"{self.words[kind]}, {own} against {span(first, last)}", figures
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        return (self._against(value, typical) for value in self.values[rows].tolist())
+
+    def _against(self, value: float, typical: float) -> Finding:
+        kind = "high" if value > typical else "low"
+        return kind, "{}, {} against {}".format(self.words[kind], *self.spoken(value, typical)), {}
 
     def histogram(self) -> Histogram:
         """Bins over the bulk of the values. The end bins also hold whatever lies beyond them."""

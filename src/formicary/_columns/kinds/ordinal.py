@@ -1,9 +1,9 @@
 """Answers in an order, such as "never" to "always". They count as their ranks do, and are told in words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -14,8 +14,9 @@ from formicary._columns.kinds.category import percentages
 from formicary._columns.kinds.number import Number, Scaled
 from formicary._columns.tallies import Histogram
 from formicary._columns.values import Levels, ValueReader, keys_of, spread_over
-from formicary._columns.words import shortened, told_apart
+from formicary._columns.words import in_quotes, one_line, shortened, told_apart
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.table import quoted, some
 
 _MOST_SPELLINGS, _MOST_DRAWN = 60, 7
@@ -26,6 +27,7 @@ class Ordinal(Number):
     """Values are ranks from 1. `ranks` leads there from any answer's key, and `answers` back to the words."""
 
     kind, turn = "ordinal", 5
+    words: ClassVar = Number.words | {"from": "{} or above"}
     ranks: Mapping[str, float] = field(default_factory=dict)
     answers: Mapping[float, str] = field(default_factory=dict)
 
@@ -54,8 +56,8 @@ class Ordinal(Number):
             return cls.in_order(reader, name, [levels.names[at] for at in numbers.arg_sort()])
         if not (ranks := known_scale(levels.keys)):
             raise InputError(
-                f"--type: the order of {some(levels.names, 5)} in the column {quoted(name)} is not known. "
-                f"Give it, lowest first, as in --order {quoted(name + '=' + ','.join(levels.names[:3]))}."
+                f"The order of {some(levels.names, 5)} in the column {quoted(name)} is not known. "
+                f"Give it, lowest first, as in {option('orders', {name: levels.names[:3]})}."
             )
         return cls._ranked(name, levels, ranks, {}, wanted=True)
 
@@ -72,14 +74,15 @@ class Ordinal(Number):
         ]:
             first = int(np.isin(levels.codes, unlisted).argmax())
             raise InputError(
-                f"--order: {reader.place(name, first)} is {quoted(levels.names[levels.codes[first]])}, which "
-                f"is not among {some(order)}. Add it there, or count it as a gap with --missing."
+                f"{option('orders')}: {reader.place(name, first)} is "
+                f"{quoted(levels.names[levels.codes[first]])}, which is not among {some(order)}. Add it "
+                f"there, or count it as missing with {option('missing')}."
             )
         return cls._ranked(name, levels, ranks, {ranks[key]: text for key, text in spelt.items()}, wanted)
 
     @classmethod
     def with_ranks(cls, reader: ValueReader, name: str, ranks: Mapping[str, float]) -> Feature | Decision:
-        """Read a column as a model does. An answer that it does not know is a gap."""
+        """Read a column as a model does. An answer that it does not know is missing."""
         return cls._ranked(name, reader.levels(name, kept=ranks), dict(ranks), {}, wanted=True)
 
     @classmethod
@@ -120,8 +123,20 @@ class Ordinal(Number):
             None if math.isnan(value) else self.answers[min(self.answers, key=lambda rank: abs(rank - value))]
         )
 
-    def written(self, value: float, gap: float, extent: float) -> str:
+    def written(self, value: float, step: float, extent: float) -> str:
         return shortened(str(self.plain(value)), 40)
+
+    def round_steps(self, size: float) -> Iterable[float]:
+        return ()
+
+    def exactly(self, value: float) -> str:
+        return one_line(str(self.plain(value)))
+
+    def literal(self, value: float) -> str:
+        return in_quotes(self.exactly(value))
+
+    def named(self, words: str) -> str:
+        return f"{one_line(self.name)}: {words}"
 
     def histogram(self) -> Histogram:
         if len(self.answers) > _MOST_DRAWN:
@@ -152,6 +167,13 @@ class Ranked(Scaled):
 
     def gauge(self, values: np.ndarray) -> np.ndarray:
         return np.empty(0)
+
+    def tally(self, values: np.ndarray) -> np.ndarray:
+        return np.array([np.count_nonzero(values > rank) for rank in sorted(set(self.ranks.values()))], int)
+
+    def tallied(self, at: int) -> str:
+        rank = sorted(set(self.ranks.values()))[at]
+        return f"rank above {quoted(next(key for key in self.ranks if self.ranks[key] == rank))}"
 
     def as_json(self) -> dict[str, Any]:
         return super().as_json() | {"keys": list(self.ranks), "ranks": list(self.ranks.values())}

@@ -1,4 +1,4 @@
-"""What the kinds share whose values are points in a space of several dimensions, with NaN for a gap."""
+"""What the kinds share whose values are points in a space of several dimensions, with NaN where missing."""
 
 import math
 from abc import abstractmethod
@@ -18,7 +18,7 @@ _WILD = 3
 
 
 class Points(Feature):
-    """It describes clusters and outliers by distances. A kind supplies the words."""
+    """It describes clusters by distances. A kind supplies the words."""
 
     @staticmethod
     def points(values: np.ndarray) -> np.ndarray:
@@ -65,14 +65,6 @@ class Points(Feature):
             return np.full(len(rows), np.nan)
         return distances(self.points(self.values[rows]), own.mean(axis=0))
 
-    def deviation(self, values: np.ndarray, neighbors: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
-        """The distance to the nearest of the neighbours."""
-        if not len(known := self.points(ordinary[~self.gaps(ordinary)])):
-            return np.zeros(len(values))
-        apart = np.linalg.norm(self.points(neighbors) - self.points(values)[:, None], axis=2)
-        spread = distances(known, known.mean(axis=0)).mean() or 1e-9
-        return np.nan_to_num(np.fmin.reduce(apart, axis=1) / spread)
-
 
 @dataclass(frozen=True)
 class Cloud(Column):
@@ -100,6 +92,9 @@ class Cloud(Column):
 
     def gauge(self, values: np.ndarray) -> np.ndarray:
         return distances(self.points(values), np.array(self.center)) / self.spread
+
+    def exceeding(self, edge: float) -> str:
+        return f"lie over {edge:.3g} standard deviations from the fit's centre"
 
     def remarks(self, shares_scale: bool) -> list[str]:
         return ["counts as one column" if self.weight == 1 else f"weight {self.weight:.2g}"]

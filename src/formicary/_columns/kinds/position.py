@@ -1,15 +1,17 @@
 """A latitude and a longitude, in two columns or in one cell: one position on the sphere."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from formicary._columns.conventions import Conventions
-from formicary._columns.features import Column, Decision, Feature, Finding, set_aside, why_empty
-from formicary._columns.identifiers import named_as_place
+from formicary._columns.features import Column, Condition, Decision, Feature, Finding, set_aside, why_empty
+from formicary._columns.identifiers import coordinate_named, named_as_place
 from formicary._columns.kinds.cyclic import Latitude, Longitude, degrees
 from formicary._columns.kinds.number import Number, read_numbers
 from formicary._columns.kinds.points import Cloud, Points, distances, measured
@@ -24,10 +26,16 @@ from formicary._columns.places import (
     read_places,
 )
 from formicary._columns.values import ValueReader, spread_over
+from formicary._columns.words import one_line, span
 from formicary._core.errors import InputError
+from formicary._core.options import option
 from formicary._files.table import STYLES, counted, quoted, some
 
 _EARTH_KM = 6371.0088
+# Among fewer rows, none need lie near the middle of a round cluster.
+_FEWEST_WITH_A_SHAPE = 20
+# Rows that are typically further than this from a place are not near it.
+_NEAR_KM = 2_000
 _NOWHERE = (0.0,)
 _MAY_BE_A_PLACE = r"(?i)\d[.,]\d+[ ,;|]+\D?\d|point|lat.*l[on]|[°º]|\d ?[ns][ ,;]"
 
@@ -81,7 +89,7 @@ class Position(Points):
                 return cls._checked(reader, name, wanted)
             reader.notes[name, "position"] = (
                 f"The column {quoted(name)} holds pairs of numbers. If they are a latitude and a longitude, "
-                f"give --type {quoted(f'{name}=position')}."
+                f"give {option('types', {name: cls.kind})}."
             )
         elif are_marked(sample):
             reader.notes[name, "position"] = (
@@ -133,27 +141,100 @@ class Position(Points):
         north, east = np.radians(values[..., 0]), np.radians(values[..., 1])
         return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], axis=-1)
 
-    def traits(self, clusters: Sequence[np.ndarray]) -> Iterator[Finding]:
-        for rows in clusters:
-            own = self.present(rows, len(rows) + 1)
-            x, y, z = own.mean(axis=0)
-            center = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
-            radius = _km(np.quantile(distances(own, self.points(center)), 0.9, method="higher"))
-            phrase = f"near {_place(center, radius)}, 90% within {_length(radius)}"
-            yield (
-                "near",
-                phrase,
-                {"latitude": center[0].item(), "longitude": center[1].item(), "radius_km": radius},
-            )
+    @cached_property
+    def _points(self) -> np.ndarray:
+        return self.points(self.values)
 
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        chords = distances(self.points(neighbors), self.points(value))
-        apart, nearest = _km(chords.min()), neighbors[chords.argmin()]
-        phrase = f"at {_place(value, apart)}, {_length(apart)} from {_place(nearest, apart)}"
-        return "far", phrase, {"distance_km": apart}
+    def traits(self, clusters: Sequence[np.ndarray]) -> Iterator[Finding]:
+        """Around its central row. An arc, two towns or half the world has no middle, and gets its extent."""
+        for rows in clusters:
+            rows = rows[~self.missing[rows]]
+            center, radii, has_middle = self._around(rows)
+            radius = _rounded_up(np.quantile(radii, 0.9, method="higher"))
+            figures = {"latitude": center[0].item(), "longitude": center[1].item(), "radius_km": radius}
+            if has_middle:
+                yield "near", f"near {_exactly(center)}, 90% within {_length(radius)}", figures
+            else:
+                box = self._box(rows, 0.025)
+                yield "extent", f"spread out, 90% in {box.words}", figures | box.as_json()
+
+    def _around(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+        """The central row's place as written, each row's km from it, and whether that is their middle."""
+        own = self._points[rows]
+        chords = distances(own, (mean := own.mean(axis=0)) / (np.linalg.norm(mean) or 1))
+        usual = np.median(chords)
+        center = self.values[rows[chords.argmin()]].round(_decimals(_km(usual)))
+        is_filled = len(rows) < _FEWEST_WITH_A_SHAPE or chords.min() <= usual / 2
+        return center, _km(distances(own, self.points(center))), bool(is_filled and _km(usual) < _NEAR_KM)
+
+    def _box(self, rows: np.ndarray, trim: float) -> "_Box":
+        """The box that leaves out no more than this share of the rows on any side."""
+        north, east = self.values[rows].T
+        spared, ends = int(trim * len(rows)), []
+        sides = [np.sort(each)[[spared, -1 - spared]] for each in (north, self._halves[1].turned(east, east))]
+        step = 10.0 ** min(math.floor(math.log10(max(np.ptp(sides, axis=1).max() / 10, 1e-5))), 0)
+        for low, high in sides:
+            ends += [round(math.floor(low / step) * step, 5), round(math.ceil(high / step) * step, 5)]
+        return _Box(*ends)
+
+    @cached_property
+    def _halves(self) -> tuple[Latitude, Longitude]:
+        north, east = self.pair or (f"{self.name} latitude", f"{self.name} longitude")
+        return Latitude(north, self.values[:, 0]), Longitude(east, self.values[:, 1])
+
+    def conditions(self, rows: np.ndarray) -> Iterator[Condition]:
+        """Circles around its middle; also boxes for a name, and bands of each coordinate for a rule."""
+        center, radii, has_middle = self._around(rows)
+        name, point = one_line(f"({self.name})" if self.pair else self.name), self.points(center)
+        stem = coordinate_named(self.pair[0])[1] if self.pair else name
+        reaches = np.quantile(radii, [1, 0.97, 0.92, 0.84], method="higher") if has_middle else ()
+        for radius in dict.fromkeys(map(_rounded_up, reaches)):
+            words = f"within {_length(radius)} of {_exactly(center)}"
+            holds = partial(self._is_within, radius, point)
+            yield Condition(self.name, f"{name} {words}", f"{stem} {words}".strip(), holds)
+        for box in dict.fromkeys(self._box(rows, trim) for trim in (0, 0.01, 0.025, 0.045)):
+            yield Condition(self.name, "", f"{stem} {box.words}".strip(), partial(box.holds, self.values), 3)
+        yield from (each._replace(name="") for half in self._halves for each in half.conditions(rows))
+
+    def _is_within(self, km: float, point: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        return distances(self._points[rows], point) <= 2 * np.sin(min(km / _EARTH_KM, np.pi) / 2) + 1e-12
+
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        """How far each lies from the nearest of all the cluster's rows."""
+        from scipy.spatial import KDTree
+
+        cluster = cluster[~self.missing[cluster]]
+        tree = KDTree(self._points[cluster], balanced_tree=False, compact_nodes=False)
+        chords, nearest = tree.query(self._points[rows])
+        for row, apart, other in zip(rows, _km(chords).tolist(), cluster[nearest], strict=True):
+            own, theirs = (_place(self.values[each], apart) for each in (row, other))
+            yield "far", f"at {own}, {_length(apart)} from {theirs}", {"distance_km": apart}
 
     def plain(self, value: Any) -> str | None:
         return None if self.gaps(value) else _place(value, 0)
+
+
+class _Box(NamedTuple):
+    """Degrees. It runs eastward from `west`, so `east` is beyond 180 if it crosses the date line."""
+
+    south: float
+    north: float
+    west: float
+    east: float
+
+    @property
+    def words(self) -> str:
+        south, north, west, east = map(_side, self.as_json().values(), ("NS", "NS", "EW", "EW"))
+        longitudes = span(west, east) if self.east - self.west < 360 else "any longitude"
+        return f"{span(south, north)} by {longitudes}"
+
+    def holds(self, places: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        north, east = places[rows].T
+        is_beside = (east - self.west + 1e-9) % 360 <= self.east - self.west + 2e-9
+        return is_beside & (self.south <= north) & (north <= self.north)
+
+    def as_json(self) -> dict[str, float]:
+        return {side: round(math.remainder(value, 360), 5) for side, value in self._asdict().items()}
 
 
 @dataclass(frozen=True)
@@ -202,7 +283,7 @@ def _in_one_cell(reader: ValueReader, name: str, text: pl.Series, order: str) ->
                 "longitude."
             )
         reader.notes[name, "unread"] = (
-            f"{fault} in degrees. The column has {counted(len(unread), 'such gap')}."
+            f"{fault} in degrees. It counts as missing. The column has {counted(len(unread), 'such cell')}."
         )
     return _joined(*np.where(found.on_earth[:, None], found.values, np.nan).T)
 
@@ -216,7 +297,7 @@ def _told_of_nowhere(reader: ValueReader, names: Sequence[str], values: np.ndarr
     if len(rows := np.flatnonzero((values == 0).all(axis=1))):
         reader.notes[names[0], "nowhere"] = (
             f"The position in {some(names)} is 0, 0 in {counted(len(rows), 'row')}, first in row "
-            f"{reader.table.rows[rows[0]]}. That was taken for an unknown place, and counts as a gap."
+            f"{reader.table.rows[rows[0]]}. That was taken for an unknown place, and counts as missing."
         )
     return _without_nowhere(values)
 
@@ -227,8 +308,14 @@ def _joined(latitudes: np.ndarray, longitudes: np.ndarray) -> np.ndarray:
     return values
 
 
-def _km(chord: float) -> float:
-    return float(2 * _EARTH_KM * np.arcsin(min(chord / 2, 1)))
+def _km(chords: Any) -> Any:
+    return 2 * _EARTH_KM * np.arcsin(np.minimum(chords / 2, 1))
+
+
+def _rounded_up(km: float) -> float:
+    """To the two digits that `_length` shows."""
+    step = 10.0 ** math.floor(math.log10(max(km, 1e-2)) - 1)
+    return float(f"{math.ceil(km / step) * step:.2g}")
 
 
 def _length(km: float) -> str:
@@ -239,7 +326,18 @@ def _length(km: float) -> str:
     return f"{float(f'{1000 * km:.2g}'):g} m" if km < 0.995 else f"{float(f'{km:.2g}'):,g} km"
 
 
+def _decimals(km: float) -> int:
+    """Those of degrees that show a tenth of this distance. A degree is 111 km."""
+    return int(np.clip(np.ceil(np.log10(1110 / max(km, 1e-3))), 1, 5))
+
+
 def _place(position: np.ndarray, km: float) -> str:
-    """With digits enough for a tenth of that distance. A degree is 111 km."""
-    decimals = int(np.clip(np.ceil(np.log10(1110 / max(km, 1e-3))), 1, 5))
-    return f"{degrees(position[0], 'NS', decimals)} {degrees(position[1], 'EW', decimals)}"
+    return f"{degrees(position[0], 'NS', _decimals(km))} {degrees(position[1], 'EW', _decimals(km))}"
+
+
+def _exactly(position: np.ndarray) -> str:
+    return f"{_side(position[0], 'NS')} {_side(position[1], 'EW')}"
+
+
+def _side(value: float, sides: str) -> str:
+    return f"{np.format_float_positional(round(abs(value), 5), trim='-')}°{sides[int(value < 0)]}"

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from formicary._columns.features import Column, Decision, Feature, Finding, set_aside, why_empty
+from formicary._columns.features import Column, Condition, Decision, Feature, Finding, set_aside, why_empty
 from formicary._columns.identifiers import named_as_id
 from formicary._columns.kinds.category import share_phrase
 from formicary._columns.kinds.points import Cloud, Points, measured
 from formicary._columns.tallies import Histogram, Sample, shares
 from formicary._columns.values import ValueReader, spread_over
-from formicary._columns.words import shortened, told_apart
+from formicary._columns.words import in_quotes, one_line, shortened, told_apart
 from formicary._files.cells import GAPS, as_text, level_keys, tidied
 from formicary._files.table import counted, quoted, some
 
@@ -103,7 +104,7 @@ class Tags(Points):
         return np.abs([sample.excess(1 + each, 3)[:, 1] for each in values.T]).max(axis=0)
 
     def traits(self, clusters: Sequence[np.ndarray]) -> Iterator[Finding]:
-        overall = self.values.mean(axis=0)
+        overall = self._overall
         for rows in clusters:
             own = self.values[rows].mean(axis=0)
             # What a cluster has says more than what it lacks.
@@ -114,10 +115,25 @@ class Tags(Points):
             phrase, named = share_phrase([self.tags[at] for at in best], own[best], overall[best], True)
             yield "tags", phrase, {"tags": named}
 
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        usual = neighbors.mean(axis=0) > 0.5
-        own, theirs = (shortened(self.plain(each)) for each in (value, usual))
-        return "tags", f"{own} against {theirs}", {"usual": self.plain(usual)}
+    def conditions(self, rows: np.ndarray) -> Iterator[Condition]:
+        """Each tag is like a column of its own."""
+        excess, name = self.values[rows].mean(axis=0) - self._overall, one_line(self.name)
+        for at in np.argsort(-np.abs(excess), kind="stable")[: 2 * _MOST_NAMED].tolist():
+            has, tag = bool(excess[at] > 0), self.tags[at]
+            rule = f"{name} {'has' if has else 'lacks'} {in_quotes(tag)}"
+            words = f"{name}: {'no ' * (not has)}{one_line(tag)}"
+            yield Condition(f"{self.name}: {tag}", rule, words, partial(self._has, at, has), 1 if has else 3)
+
+    @cached_property
+    def _overall(self) -> np.ndarray:
+        return self.values.mean(axis=0)
+
+    def _has(self, tag: int, has: bool, rows: np.ndarray | slice) -> np.ndarray:
+        return self.values[rows, tag] == has
+
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        for value in self.values[rows]:
+            yield "tags", " against ".join(shortened(self.plain(each)) for each in (value, typical)), {}
 
     def plain(self, value: Any) -> str:
         return ", ".join(self.tags[at] for at in np.flatnonzero(value)) or "none"
@@ -158,6 +174,12 @@ class MultiHot(Cloud):
 
     def gauge(self, values: np.ndarray) -> np.ndarray:
         return np.empty(0)
+
+    def tally(self, values: np.ndarray) -> np.ndarray:
+        return values.sum(axis=0)
+
+    def tallied(self, at: int) -> str:
+        return f"have {quoted(self.keys[at])}"
 
     def as_json(self) -> dict[str, Any]:
         return super().as_json() | {"keys": list(self.keys), "separator": self.separator}

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from formicary._columns.features import Column, Decision, Feature, Finding, set_aside, why_empty
+from formicary._columns.features import Column, Condition, Decision, Feature, Finding, set_aside, why_empty
 from formicary._columns.kinds.category import MAX_LEVELS
 from formicary._columns.kinds.points import Cloud, distances, measured
 from formicary._columns.tallies import Sample
@@ -27,7 +28,7 @@ from formicary._columns.texts.passages import (
 )
 from formicary._columns.texts.vectors import GRAIN, Vectors
 from formicary._columns.values import ValueReader
-from formicary._columns.words import shortened
+from formicary._columns.words import in_quotes, one_line, shortened
 from formicary._core.threads import blocks
 from formicary._files.table import counted, quoted
 from formicary._geometry.rows import directions
@@ -40,7 +41,7 @@ _UNREVISED = "wordllama-l2-supercat-256-"
 
 @dataclass(frozen=True, eq=False)
 class Text(Feature):
-    """Values are `Passage` objects, and a gap is that of the empty text. Only one that is wanted is used.
+    """Values are `Passage` objects, and the empty text is missing. Only one that is wanted is used.
 
     `embedder` is the full name of what is to embed it, unless it keeps an `earlier` model's column.
     """
@@ -172,16 +173,29 @@ class Text(Feature):
         for words in self.keywords(clusters):
             yield "keywords", f"about {', '.join(words[:_IN_A_TRAIT])}", {"keywords": words}
 
-    def deviation(self, values: np.ndarray, neighbors: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
-        """Up to two spreads, by how little its words have in common with the closest of the neighbours."""
-        own = _places(values)
-        shared = np.max([self._vocabulary.cosines(own, each) for each in _places(neighbors).T], axis=0)
-        return 2 * (1 - shared) * (own > 0) * ~self.gaps(neighbors).all(axis=1)
+    def conditions(self, rows: np.ndarray) -> Iterator[Condition]:
+        """That a text has any of the first keywords. A name has three or more, as fewer show no topic."""
+        best = self._vocabulary.telling(self._own_places[rows])
+        sets = [*(best[:count] for count in range(1, len(best) + 1)), *combinations(best[:4], 3)]
+        for terms in dict.fromkeys(map(tuple, sets)):
+            words = self._vocabulary.words[list(terms)].tolist()
+            rule = f"{one_line(self.name)} has {'any of ' * (len(words) > 1)}{in_quotes(*words)}"
+            name = ", ".join(words) * (min(3, len(best)) <= len(words) <= _IN_A_TRAIT)
+            effort = 1 + abs(len(words) - 3) / 2 + 2 * (list(terms) != best[: len(terms)])
+            holds = partial(self._among, self._vocabulary.have_any(list(terms)))
+            yield Condition(self.name, rule, name, holds, effort)
 
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        usual = self._vocabulary.words[self._vocabulary.telling(_places(neighbors))[:3]].tolist()
-        phrase = f'"{shortened(value.text)}" against {", ".join(usual) or "other texts"}'
-        return "keywords", phrase, {"usual": usual}
+    def _among(self, texts: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        return texts[self._own_places[rows]]
+
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        usual = self.keywords([cluster])[0][:3]
+        for value in self.values[rows]:
+            yield (
+                "keywords",
+                f'"{shortened(value.text)}" against {", ".join(usual) or "other texts"}',
+                {"usual": usual},
+            )
 
     def plain(self, value: Any) -> str | None:
         return shortened(value.text, _QUOTED_LENGTH) or None
@@ -196,6 +210,7 @@ class Embedded(Cloud):
     one, nothing at all is left out of the texts.
     """
 
+    is_filled = False
     gap_remark = "kept apart from the texts"
     vectors: Vectors = field(kw_only=True)
     boilerplate: frozenset[str] | None = field(kw_only=True)
@@ -227,7 +242,7 @@ class Embedded(Cloud):
         return np.where(Text.gaps(values), np.nan, found)
 
     def _from_mean(self, values: np.ndarray) -> np.ndarray:
-        """A gap is at the mean."""
+        """An empty text is at the mean."""
         _embed((each for each in dict.fromkeys(values) if each.place), self.vectors)
         rows = [each.vector if each.place else self.mean for each in values]
         return np.array(rows, np.float64).reshape(-1, len(self.mean)) - self.mean

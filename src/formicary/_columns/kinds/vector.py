@@ -97,11 +97,12 @@ class Vector(Points):
             phrase = f"alike, typically {radius:.3g} from their centre against {overall:.3g} for all rows"
             yield "alike", phrase, {"distance": radius, "overall_distance": overall}
 
-    def reason(self, value: Any, neighbors: np.ndarray) -> Finding:
-        center = neighbors.mean(axis=0)
-        own, usual = float(distances(value[None], center)[0]), float(np.median(distances(neighbors, center)))
-        phrase = f"apart, {own:.3g} from the centre against {usual:.3g}"
-        return "far", phrase, {"distance": own, "usual_distance": usual}
+    def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
+        own = self.present(cluster)
+        usual = float(np.median(distances(own, typical)))
+        for apart in distances(self.values[rows], typical).tolist():
+            phrase = f"apart, {apart:.3g} from a typical one against {usual:.3g}"
+            yield "far", phrase, {"distance": apart, "usual_distance": usual}
 
     def plain(self, value: Any) -> str | None:
         first = ", ".join(f"{each:.3g}" for each in value[:3])
@@ -149,7 +150,7 @@ def _holds_numerals(column: pl.Series) -> bool:
 
 
 def _lists(reader: ValueReader, name: str, cells: pl.Series) -> pl.Series:
-    """Return cells as lists of floats. A gap is null, and so is a word in place of a number."""
+    """Return cells as lists of floats. A missing one is null, and so is a word in place of a number."""
     if cells.dtype == pl.List(pl.String):
         return cells.cast(pl.List(pl.Float64), strict=False)
     if _holds_numbers(cells):
@@ -163,8 +164,8 @@ def _lists(reader: ValueReader, name: str, cells: pl.Series) -> pl.Series:
     if text.str.contains("(", literal=True).any():
         text = text.str.replace_all(_WRAPPING, "")
     text = text.str.strip_chars(" \t\r\n[]{},")
-    gaps = [*GAPS_AMONG_VALUES, *(each.lower() for each in reader.options.missing)]
-    text = text.set(text.str.head(40).str.to_lowercase().is_in(gaps).fill_null(False), None)
+    absent = [*GAPS_AMONG_VALUES, *(each.lower() for each in reader.options.missing)]
+    text = text.set(text.str.head(40).str.to_lowercase().is_in(absent).fill_null(False), None)
     items = (
         text.str.split(",")
         if text.drop_nulls().str.contains(",").all()
@@ -200,20 +201,20 @@ def _vectors(reader: ValueReader, name: str, length: int | None) -> np.ndarray:
 
 
 def _has_numbers(reader: ValueReader, name: str, lists: pl.Series) -> np.ndarray:
-    """Words in place of a vector, such as an error message, are a gap and no vector of another length."""
+    """Words in place of a vector, such as an error message, are missing, and have no length."""
     is_wordy = ((lists.list.len() > 0) & (lists.list.drop_nulls().list.len() == 0)).fill_null(False)
     if is_wordy.sum() == (lists.list.len() > 0).sum():
         return np.ones(len(lists), bool)
     if is_wordy.any():
         first = int(is_wordy.arg_true()[0])
         reader.notes[name, "words"] = (
-            f"{reader.place(name, first)} has no numbers in place of a vector. Such cells count as gaps."
+            f"{reader.place(name, first)} has no numbers in place of a vector. Such cells count as missing."
         )
     return ~is_wordy.to_numpy()
 
 
 def _without_holes(reader: ValueReader, name: str, values: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """A vector that lacks a number is a gap as a whole."""
+    """A vector that lacks a number is missing as a whole."""
     largest = np.maximum(values.max(axis=1), -values.min(axis=1)).astype(np.float64)
     if len(wild := np.flatnonzero(largest > LARGEST)):
         raise InputError(f"{reader.place(name, wild[0])} holds a value that is infinite or too large.")
@@ -224,6 +225,6 @@ def _without_holes(reader: ValueReader, name: str, values: np.ndarray, filled: n
         cause = "was cut short with '...' when it was saved" if "..." in cell else "is not a vector"
         raise InputError(f"{reader.place(name, holed[0])}, {quoted(cell)}, {cause}.")
     reader.notes[name, "unread"] = (
-        f"{reader.place(name, holed[0])} is a vector that lacks some numbers. Such vectors count as gaps."
+        f"{reader.place(name, holed[0])} is a vector that lacks some numbers. Such vectors count as missing."
     )
     return np.where(np.isnan(largest)[:, None], np.nan, values)
