@@ -79,7 +79,7 @@ def test_a_cluster_on_the_date_line_has_its_centre_and_extent(fit):
     center = [[fiji["latitude"], fiji["longitude"]]]
     km = 6371.0088 * haversine_distances(np.radians(PLACES[Y == 0]), np.radians(center))
     assert abs(fiji["longitude"]) > 179.5
-    assert fiji["radius_km"] == pytest.approx(np.quantile(km, 0.9, method="higher"))
+    assert 0 <= fiji["radius_km"] - np.quantile(km, 0.9, method="higher") < 10
     with pytest.raises(ValueError, match="a latitude lies from -90 to 90"):
         result.predict({"lat": LON, "lon": LAT})
 

@@ -196,3 +196,9 @@ def test_a_place_is_told_where_its_rows_are(seed):
     for each, own in zip(found, np.split(places, 3), strict=True):
         assert lies_in(each.text, own).mean() >= 0.9, each.text
         assert lies_in(each.name, own).mean() >= 0.8, each.name
+
+
+def test_an_earlier_name_is_kept_only_while_it_is_true():
+    features = [Number("mass", np.r_[0:50, 100:150].astype(float))]
+    found = describe_clusters(features, np.repeat([0, 1], 50), earlier={0: "mass up to 50", 1: "low mass"})
+    assert [each.name for each in found] == ["mass up to 50", "high mass"]

@@ -13,7 +13,7 @@ from formicary._core.labels import rows_by_label
 from formicary._core.progress import track
 from formicary._explanation.conditions import Offer, Panel
 from formicary._explanation.contrasts import Choice, candidates, telling_columns
-from formicary._explanation.names import Rule, best_rule, distinct_names, true_names
+from formicary._explanation.names import Rule, best_rule, distinct_names, still_holds, true_names
 
 _TYPICAL_ROWS = 3
 
@@ -79,11 +79,13 @@ def describe_clusters(
     stability: np.ndarray | None = None,
     weights: Mapping[str, float] | None = None,
     stands_for: np.ndarray | None = None,
+    earlier: Mapping[int, str] | None = None,
 ) -> list[ClusterDescription]:
     """Describe each cluster, in the order of the labels; `stability` is indexed by label.
 
     `weights` has the features that made the clusters, by name. If the rows are a sample, each `stands_for`
-    so many. What to say is chosen on a sample of a large table, but the figures quoted are of all rows.
+    so many. An `earlier` name is kept if it still holds. What to say is chosen on a sample of a large table,
+    but the figures quoted are of all rows.
 
     >>> from formicary._columns.kinds.number import Number
     >>> mass = Number("mass", np.r_[np.arange(10.0, 21), np.arange(50.0, 61)])
@@ -112,6 +114,8 @@ def describe_clusters(
         if len(members) > 1:
             offer = Offer.of(panel, place, [features[choice.column] for choice in offered[place][0]])
             names = true_names(offer, place, rows, len(members), keywords)
+            if earlier and label in earlier and still_holds(earlier[label], offer, rows):
+                names.insert(0, earlier[label])
             rule = best_rule(offer, place, rows, stands_for)
         steady = np.nan if stability is None or len(members) == 1 else float(stability[label])
         quotes = filter(None, (each.plain(each.values[row]) for each in texts[:1] for row in typical))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formicary._explanation.conditions import Offer, meeting
+from formicary._explanation.conditions import MOST_CONDITIONS, Offer, meeting
 
 _TRUE_OF = 0.8
 # A plain word must rule out this share of the other rows to be worth reading, and so must so many letters.
@@ -59,6 +59,14 @@ def true_names(
     # No few words are in four fifths of these texts, and the name must not claim that they are.
     triples = itertools.islice(itertools.combinations(keywords, min(3, len(keywords))), _KEPT)
     return names + [f"mixed: {', '.join(words)}" for words in triples if words]
+
+
+def still_holds(name: str, offer: Offer, rows: np.ndarray) -> bool:
+    """Whether a name from an earlier fit is made of conditions on offer, and is true of these rows."""
+    parts = {each.name: each for each in offer.conditions if each.name and each.name in name}
+    sets = (each for count in range(1, MOST_CONDITIONS + 1) for each in itertools.permutations(parts, count))
+    found = next((each for each in sets if ", ".join(each) == name), None)
+    return found is not None and bool(meeting([parts[each] for each in found], rows).mean() >= _TRUE_OF)
 
 
 def _true_names(offer: Offer, place: int, rows: np.ndarray, n_clusters: int) -> Iterator[tuple[str, float]]:
