@@ -6,7 +6,7 @@ enough to matter, and by more than chance on Fisher's exact test.
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -169,11 +169,7 @@ class Drift:
 
     def notes(self) -> list[str]:
         """The warnings: of the columns that changed most, of the clusters' shares and of the outliers."""
-        found = sorted(
-            filter(None, map(self._column_note, self._columns.values())), key=lambda each: -each[0]
-        )
-        notes = [note for _, note in found[:_MOST_TOLD]]
-        notes += [f"{len(found) - _MOST_TOLD:,} more columns have changed."] * (len(found) > _MOST_TOLD)
+        notes = _worst(map(self._column_note, self._columns.values()))
         changed = {label: share for label, share in self._shares() if self._has_changed(share)}
         if clusters := sorted(changed.keys() - {-1}, key=lambda label: -changed[label].move):
             told = [f"cluster {label} {_moving(changed[label])}" for label in clusters[:_MOST_TOLD]]
@@ -182,6 +178,10 @@ class Drift:
         if -1 in changed:
             notes.append(f"The share of outliers differs from the fit's: {_moving(changed[-1])}.")
         return notes
+
+    def stray_notes(self) -> list[str]:
+        """Only the warnings that a unit may have changed. A new fit on these rows expects all else to."""
+        return _worst(each.stray_note() for each in self._columns.values())
 
     def as_json(self) -> dict[str, Any]:
         """Every figure that is watched, before and now, and whether it has changed."""
@@ -249,6 +249,13 @@ class Drift:
         return (
             matters and share.n_now >= _FEWEST_ROWS and share.is_beyond(_CHANCE / 2 / (len(self.sizes) + 1))
         )
+
+
+def _worst(notes: Iterable[tuple[float, str] | None]) -> list[str]:
+    found = [note for _, note in sorted(filter(None, notes), key=lambda each: -each[0])]
+    return found[:_MOST_TOLD] + [f"{len(found) - _MOST_TOLD:,} more columns have changed."] * (
+        len(found) > _MOST_TOLD
+    )
 
 
 def _moving(share: Share) -> str:
