@@ -14,7 +14,7 @@ from formicary._colony import constants as c
 from formicary._colony.graph import as_points, is_wide
 from formicary._colony.voters import Votes
 from formicary._core.labels import renumbered
-from formicary._geometry.rows import Matrix
+from formicary._geometry.rows import Matrix, squared_lengths
 
 
 class Rule(IntEnum):
@@ -47,6 +47,7 @@ class Evidence:
     weights: np.ndarray
     islands: np.ndarray
     poll: Votes | Callable[[], Votes]
+    wideness: float = 0.0
     least: float = 0.0
     is_tight: bool = False
 
@@ -62,6 +63,11 @@ class Evidence:
     @cached_property
     def total(self) -> float:
         return float(self.weights.sum())
+
+    @cached_property
+    def variance(self) -> float:
+        offsets = self.points - np.average(self.points, axis=0, weights=self.weights)
+        return float(np.average(squared_lengths(offsets), weights=self.weights))
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -106,29 +112,53 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
 
 
 def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.ndarray | None) -> np.ndarray:
-    """How much more often the voters put each row with the second side than with the first.
+    """How each row leans to the second side of the better of two splits.
 
-    The sides start as the top of the average linkage of a sample. The rows of an island lean as one.
+    One starts from the top of the average linkage of a sample, and the other across the rows' longest axis.
     """
-    votes, weights = evidence.votes, evidence.weights[rows]
-    order = np.argsort(evidence.ranks[rows])
+    weights, order = evidence.weights[rows], np.argsort(evidence.ranks[rows])
     totals, count = np.cumsum(weights[order]), min(c.LINKED_ROWS, 2 * len(rows))
     sample = rows[order[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]]
-    merges = linkage(votes.disagreement(sample), "average")
-    sides = [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
-    for _ in range(2):
-        first, second = (votes.masses(*side) / side[1].sum() for side in sides)
+    merges = linkage(evidence.votes.disagreement(sample), "average")
+    starts = [
+        [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
+    ]
+    offsets = evidence.points[rows] - weights @ evidence.points[rows] / totals[-1]
+    if _has_both(beyond := offsets @ np.linalg.eigh(offsets.T * weights @ offsets)[1][:, -1] > 0):
+        starts.append([(rows[each], weights[each]) for each in (~beyond, beyond)])
+    leanings = [_settled(evidence, rows, sides, islands) for sides in starts]
+    return max(leanings, key=lambda each: _priority(evidence, rows, each > 0) if _has_both(each > 0) else -1)
+
+
+def _settled(
+    evidence: Evidence,
+    rows: np.ndarray,
+    sides: list[tuple[np.ndarray, np.ndarray]],
+    islands: np.ndarray | None,
+) -> np.ndarray:
+    """Move each row to the side that the voters put it with more often, until few move. Islands move whole."""
+    votes, weights, points = evidence.votes, evidence.weights[rows], evidence.points[rows]
+    centering, second = c.CENTERING * (1.001 - evidence.wideness), np.zeros(len(rows), bool)
+    for _ in range(8):
+        masses = [votes.masses(side, shares / shares.sum()) for side, shares in sides]
         # As in kernel k-means, a tight side draws less, or it would take rows from a loose one.
-        tighter = (votes.together(second, second) - votes.together(first, first)) @ votes.says[0]
-        leaning = votes.pull(rows, second - first) - tighter / 4
+        tighter = np.diff([votes.together(each, each) @ votes.says[0] for each in masses])
+        leaning = votes.pull(rows, masses[1] - masses[0]) - tighter / 4
+        near, far = (shares @ evidence.points[side] / shares.sum() for side, shares in sides)
+        nearness = (points - (near + far) / 2) @ (far - near) / (np.square(far - near).sum() / 2 + 1e-300)
+        leaning += centering * (1 - np.average(np.abs(leaning), weights=weights)) * nearness.clip(-1, 1)
         if islands is not None:
             leanings = np.bincount(islands, weights * leaning) / np.bincount(islands, weights)
             leanings[np.argsort(leanings)[[0, -1]]] = -1, 1
             leaning = leanings[islands]
-        if (leaning > 0).all() or (leaning <= 0).all():
+        if (second != (second := leaning > 0)).mean() < 0.002 or not _has_both(second):
             break
-        sides = [(rows[each], weights[each]) for each in (leaning <= 0, leaning > 0)]
+        sides = [(rows[each], weights[each]) for each in (~second, second)]
     return leaning
+
+
+def _has_both(second: np.ndarray) -> bool:
+    return bool(second.any() and not second.all())
 
 
 def _top_sides(merges: np.ndarray, enough: float) -> list[list[int]]:
@@ -152,7 +182,7 @@ def _plane(points: np.ndarray, weights: np.ndarray, second: np.ndarray, ranks: n
     mean = shares @ points
     points = points - mean
     moments = points.T * shares @ points
-    if second.all() or not second.any():
+    if not _has_both(second):
         axis = np.linalg.eigh(moments)[1][:, -1]
         return np.r_[axis, -axis @ mean]
     spread = np.sqrt(np.trace(moments) / len(mean)) + 1e-300
@@ -186,13 +216,12 @@ def _shift(evidence: Evidence, margins: np.ndarray, weights: np.ndarray, enough:
 
 
 def _priority(evidence: Evidence, rows: np.ndarray, second: np.ndarray) -> float:
-    """From 0 to 1: how seldom the voters join the two sides, and a little how large both are."""
-    votes, shares = evidence.votes, evidence.weights[rows] / evidence.total
-    one, two = shares @ ~second, shares @ second
-    masses = (
-        votes.masses(rows[~second], shares[~second] / one),
-        votes.masses(rows[second], shares[second] / two),
-    )
-    return float(
-        (1.001 - votes.together(*masses) @ votes.says[0]) * (one * two / (one + two)) ** c.SIZE_POWER
-    )
+    """From 0 to 1: how seldom the voters join the two sides, and a little the variance that parts them."""
+    votes, masses, means, sizes = evidence.votes, [], [], []
+    for side in (rows[~second], rows[second]):
+        sizes.append((weights := evidence.weights[side]).sum())
+        masses.append(votes.masses(side, weights / sizes[-1]))
+        means.append(weights @ evidence.points[side] / sizes[-1])
+    ward = np.square(means[1] - means[0]).sum() / (1 / sizes[0] + 1 / sizes[1]) / evidence.total
+    parted = 1 - 0.999 * votes.together(*masses) @ votes.says[0]
+    return float(parted * min(ward / (evidence.variance + 1e-300), 0.999) ** c.WARD_POWER)
