@@ -17,8 +17,10 @@ def test_cluster_then_predict(formicary):
     assert "Found 3 clusters" in out
     assert "points-clusters" in err
     labels = Path("points-clusters/labels.csv").read_text()
-    assert labels.startswith("id,x,y,kind,cluster,confidence,outlier_score\n0000,")
-    assert formicary("predict points-clusters/model.formicary points.csv").out == labels
+    assert labels.startswith("id,x,y,kind,cluster,confidence,outlier_score,outlier_reason\n0000,")
+    assert formicary("predict points-clusters/model.formicary points.csv").out == labels.replace(
+        ",outlier_reason", ""
+    ).replace(",\n", "\n")
     assert formicary("predict points-clusters points.csv --out new.parquet").out.startswith("Placed 120 rows")
     assert pl.read_parquet("new.parquet")["cluster"].equals(pl.read_csv(labels.encode())["cluster"])
 
@@ -66,3 +68,28 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(formicary, line, ca
     status, out, err = formicary(line)
     assert (status, out, list(contents("."))) == (2, "", ["points.csv"])
     assert cause in err
+
+
+def test_the_labels_end_with_each_outliers_reason(formicary):
+    with open("points.csv", "a") as file:
+        file.write("0120,0.1,-90,a\n")
+    (outlier,) = json.loads(formicary("cluster points.csv --truth kind --out out --json").out)["outliers"]
+    assert outlier["text"].startswith("y low, -90 against ")
+    formicary("edit out --name 1=Second")
+    labels = pl.read_csv("out/labels.csv")
+    assert labels.columns[-3:] == ["outlier_score", "cluster_name", "outlier_reason"]
+    assert labels["outlier_reason"].to_list() == [None] * 120 + [outlier["text"]]
+
+
+def test_predict_gives_its_watch_as_json(formicary):
+    formicary("cluster points.csv --truth kind --out out")
+    pl.read_csv("points.csv").with_columns(y=None).write_csv("emptied.csv")
+    same, emptied = (
+        json.loads(formicary(f"predict out {name}.csv --out placed.csv --json").out)
+        for name in ("points", "emptied")
+    )
+    assert (same["n_rows"], same["changed"], same["warnings"]) == (120, False, [])
+    assert same["clusters"][2] == {"cluster": 2, "before": 0.25, "now": 0.25, "changed": False}
+    (column,) = (each for each in emptied["columns"] if each["changed"])
+    assert (emptied["changed"], column["name"], column["missing"]) == (True, "y", {"before": 0, "now": 1})
+    assert "--out" in formicary("predict out points.csv --json").err

@@ -28,7 +28,7 @@ def test_a_moved_folder_is_edited_without_its_input(formicary):
     after = pl.read_csv("moved/labels.csv", infer_schema=False)
     assert after[:, :4].equals(before[:, :4])
     assert after["cluster_name"][-1] == "'=1+1"
-    assert formicary("predict moved away.csv").out == Path("moved/labels.csv").read_text()
+    assert formicary("predict moved away.csv").out == after.drop("outlier_reason").write_csv()
     assert "=1+1" in Path("moved/report.html").read_text() + Path("moved/profile.csv").read_text()
 
     again = json.loads(formicary("edit moved --clusters 3 --out finer --json").out)
@@ -46,7 +46,7 @@ def test_cells_as_people_save_them_survive_an_edit(formicary):
     assert formicary("cluster saved.csv --missing=-999 --decimal comma --outliers 4 --out out").status == 0
     before = files_in("out")
     assert formicary("edit out --name 0=A").err.startswith("Wrote")
-    lines = [line.rsplit(",", 1)[0] for line in Path("out/labels.csv").read_text().splitlines()]
+    lines = [line.rsplit(",", 2)[0] for line in Path("out/labels.csv").read_text().splitlines()]
     assert lines[0] == "id,x,'=y,kind,cluster,cluster_2,confidence,outlier_score"
     assert [line.count(",-1,") for line in lines].count(1) == 4
     assert [line[: line.index("?")] for line in lines[1:]] == [
@@ -77,7 +77,8 @@ def test_a_folder_of_parts_takes_a_budget_edits_and_a_refit(formicary):
     assert after["cluster"].replace(3, 0).equals(before["cluster"].replace(2, 1))
     assert set(after.filter(cluster=3)["cluster_name"]) == {"New"}
     assert formicary("predict out parts --out placed.parquet").status == 0
-    assert pl.read_parquet("placed.parquet").equals(after)
+    assert pl.read_parquet("placed.parquet").equals(after.drop("outlier_reason"))
+    assert after["outlier_reason"].is_not_null().equals(after["cluster"] < 0)
     assert formicary("cluster parts --like out --out next").status == 0
     assert (pl.read_parquet("next/labels.parquet")["cluster"] == after["cluster"]).mean() > 0.95
 

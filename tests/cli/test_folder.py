@@ -192,7 +192,7 @@ def test_a_refit_and_predict_remember_how_the_file_was_read(formicary):
     table.write_csv("unicode.csv")
     told = "--encoding cp1250 --dates day-first --missing=-7.77 --weight kind=1"
     assert formicary(f"cluster old.csv {told} --out out").status == 0
-    wanted = pl.read_csv("out/labels.csv")
+    wanted = pl.read_csv("out/labels.csv").drop("outlier_reason")
     for name in ("old", "unicode"):
         assert pl.read_csv(formicary(f"predict out {name}.csv").out.encode()).equals(wanted)
         assert formicary(f"cluster {name}.csv --like out --out {name}").status == 0

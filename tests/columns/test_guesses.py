@@ -17,12 +17,10 @@ def two_groups(n, seed, share=0.5, blanked=0.1):
     return (pl.DataFrame(each, ["income", "age", "height"], nan_to_null=True) for each in (X, holed))
 
 
-@pytest.mark.parametrize(
-    ("seed", "share", "method"), [(0, 0.5, "ants"), (1, 0.25, "ants"), (2, 0.5, "kmeans")]
-)
-def test_the_confidence_of_a_guess_is_how_often_it_is_right(seed, share, method):
+@pytest.mark.parametrize(("seed", "share"), [(0, 0.5), (1, 0.25), (2, 0.1)])
+def test_the_confidence_of_a_guess_is_how_often_it_is_right(seed, share):
     _, table = two_groups(800, seed, share, 0.02)
-    model = cluster_table(table, method=method, n_clusters=2, n_jobs=1).model
+    model = cluster_table(table, n_clusters=2, n_jobs=1).model
     whole, holed = map(model.label, two_groups(3000, seed + 10, share, 0.2))
     placed = (whole["cluster"] >= 0) & (holed["cluster"] >= 0)
     guessed = holed["income"].is_null() & (holed["age"].is_not_null() | holed["height"].is_not_null())

@@ -21,7 +21,7 @@ def test_a_frame_with_empty_partitions_gives_what_its_rows_do(groups, tmp_path):
     assert pl.from_pandas(result.table.compute()).equals(whole.table)
     assert str(result) == str(whole)
     result.save(tmp_path / "out")
-    assert pl.read_parquet(tmp_path / "out" / "labels.parquet").equals(whole.table)
+    assert pl.read_parquet(tmp_path / "out" / "labels.parquet").drop("outlier_reason").equals(whole.table)
 
 
 def test_an_array_chunked_both_ways(groups, small_samples):

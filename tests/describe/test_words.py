@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from formicary import cluster_table
 from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number
 from formicary._columns.words import shortened
@@ -42,3 +43,15 @@ def test_different_numbers_read_differently_and_in_order(seed):
 def test_text_is_put_on_one_line_without_control_characters():
     assert shortened("a\n\x1b[31m\u202eb") == "a [31m b"
     assert shortened("x" * 1000, 5) == "xxxx\N{HORIZONTAL ELLIPSIS}"
+
+
+def test_no_groups_is_not_said_of_a_text_that_was_set_aside():
+    rng = np.random.default_rng(0)
+    table = {
+        "stars": rng.normal(size=200),
+        "review": [f"the parcel number {n} came very late" for n in range(200)],
+    }
+    with pytest.warns(UserWarning, match="was not used"):
+        facts = cluster_table(table, n_jobs=1).to_dict()
+    assert facts["verdict_text"].startswith("There are no natural groups in the columns that were used")
+    assert "leaves out the text in 'review'" in facts["verdict_text"]

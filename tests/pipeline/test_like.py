@@ -36,10 +36,12 @@ def test_numbers_and_names_persist_and_the_changes_are_told(first):
         ["vanished"],
         ["appeared"],
     ]
-    assert facts["clusters"][0]["name"] == first.to_dict()["clusters"][0]["name"]
+    # The median of x now lies among the rows of cluster 0, so that they are no longer low.
+    assert "low x" in first.to_dict()["clusters"][0]["name"]
+    assert "low x" not in facts["clusters"][0]["name"]
     assert "Cluster 2 (Thirds) grew from 23% to 48% of the table" in str(later)
     assert "moved, in x." in str(later)
-    assert later.model._model.encoder is first.model._model.encoder
+    assert later.model._model.encoder.donors is first.model._model.encoder.donors
     assert later.ari > 0.95
 
 

@@ -86,7 +86,8 @@ def each_batch(model: Model, table: Any, keywords: dict[str, Any], keep: Callabl
     """Return what to `keep` of each batch's cells and placement, and warn the caller's caller."""
     notes: list[str] = []
     reading = model.record.reading_of_new(ReadOptions.from_keywords(keywords))
-    kept = [keep(*each) for each in model.place_new(batches_of(table, reading), reading, notes.append)]
+    placed = model.place_new(batches_of(table, reading), reading, notes.append, model.watch())
+    kept = [keep(*each) for each in placed]
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return kept

@@ -156,7 +156,7 @@ class TableResult:
     def predict(self, table: Any, **reading: Any) -> np.ndarray:
         """Return the cluster of each new row, or -1 for an outlier. See `TableModel.predict`."""
         # Unlike `model`, this does not wait for the clusters to be described.
-        model = self._findings.result.model
+        model = self._findings.counted
         return np.concatenate(each_batch(model, table, reading, lambda _, placed: placed.labels))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

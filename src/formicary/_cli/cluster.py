@@ -194,6 +194,9 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.formicary, or its folder.")],
     file: Annotated[str, typer.Argument(metavar="FILE", help="The new rows; or - for standard input.")],
     out: Annotated[Path | None, Option(metavar="FILE", help=_OUT_HELP)] = None,
+    as_json: Annotated[
+        bool, Option("--json", help="Print how the rows compare with the fit's, as JSON.")
+    ] = False,
     reading: Any = None,
 ) -> None:
     """Place new rows in the clusters of an earlier run. Columns are matched by name."""
@@ -204,6 +207,8 @@ def predict(
     from formicary._pipeline.model_file import model_path, read_model
 
     target = None if out is None or str(out) in ("-", "/dev/stdout") else place_of(out)
+    if target is None and as_json:
+        raise InputError("--json prints to standard output, so name a file for the rows with --out.")
     if target is None and sys.__stdout__ is None:
         raise InputError("Standard output is closed. Name a file with --out.")
     if target is not None:
@@ -211,6 +216,11 @@ def predict(
         if is_folder(folder := place_of(file)) and lies_in(target, folder):
             raise InputError(f"{target} would lie among the parts. Give another --out.")
     tally: Counter[str] = Counter()
+    notes: list[str] = []
+
+    def tell(note: str) -> None:
+        notes.append(note)
+        warn(note)
 
     def labeled(cells: Any, placement: Any) -> Any:
         tally.update(rows=cells.height, outliers=int((placement.labels < 0).sum()))
@@ -218,12 +228,13 @@ def predict(
 
     with working():
         placer = read_model(model_path(model))
-        reading = placer.record.reading_of_new(reading)
-        frames = ahead(starmap(labeled, placer.place_new(batches_of(file, reading), reading, warn)))
+        reading, drift = placer.record.reading_of_new(reading), placer.watch()
+        frames = ahead(starmap(labeled, placer.place_new(batches_of(file, reading), reading, tell, drift)))
         if target is None:
             stream_csv(frames, typer.get_binary_stream("stdout"))
             return
         with written_together() as draft_of:
             writer_for(target)(frames, draft_of(target))
-    typer.echo(f"Placed {counted(tally['rows'], 'row')}, with {counted(tally['outliers'], 'outlier')}.")
+    placed = f"Placed {counted(tally['rows'], 'row')}, with {counted(tally['outliers'], 'outlier')}."
+    typer.echo(json.dumps(drift.as_json() | {"warnings": notes}, indent=2) if as_json else placed)
     say(f"Wrote {target}")

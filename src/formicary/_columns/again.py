@@ -78,11 +78,11 @@ def prepare_as(
     return replace(
         fresh,
         X=encoded.X,
-        blank=encoded.blank,
+        missing=encoded.missing,
         features=features,
         decisions=with_labels(map(decided, fresh.decisions), table.labels),
-        encoder=encoder,
-        notes=tuple(dict.fromkeys([*fresh.notes, *encoded.notes.values(), *drift.notes()])),
+        encoder=replace(encoder, columns=tuple(map(drift.rebased, encoder.columns))),
+        notes=tuple(dict.fromkeys([*fresh.notes, *encoded.notes.values(), *drift.stray_notes()])),
         options=options,
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 from formicary._columns.drift import Drift
 from formicary._columns.features import Column
 from formicary._columns.filling import fill_gaps
+from formicary._columns.guesses import Missing
 from formicary._columns.identifiers import is_unnamed
 from formicary._columns.kinds import KINDS
 from formicary._columns.scaling import Scale
@@ -19,14 +20,14 @@ from formicary._files.table import ReadOptions, Table, matching_names, some
 
 
 class Encoded(NamedTuple):
-    """A batch as numbers, and its `blank` rows, which are missing in every column.
+    """A batch as numbers, and the cells that were `missing` in it.
 
     `notes` are for the user, by column and topic. `styles` are the decimal marks and date orders that the
     file has been read in so far, by column.
     """
 
     X: np.ndarray
-    blank: np.ndarray
+    missing: Missing
     notes: dict[tuple[str, str], str]
     styles: dict[str, str]
 
@@ -89,18 +90,15 @@ class Encoder:
                     drift.add(column, by_column[place].astype(np.float64))
         return X
 
-    def blank_rows(self, values: Sequence[np.ndarray], reader: ValueReader) -> np.ndarray:
-        """Return which rows are missing in every column, and leave a note if there are any."""
-        blank = np.ones(len(values[0]), dtype=bool)
-        for column, each in zip(self.columns, values, strict=True):
-            if blank.any():
-                blank &= column.feature.gaps(each) & (column.conventions.blank != "apart")
-        if blank.any():
+    def missing_cells(self, values: Sequence[np.ndarray], reader: ValueReader) -> Missing:
+        """Find the missing cells, and leave a note if a row has nothing else."""
+        missing = Missing.among(self.columns, values)
+        if len(missing.blank):
             reader.notes["", "blank"] = (
-                f"Row {reader.table.row(blank.argmax())} has no value in any column that counts. "
+                f"Row {reader.table.row(missing.blank[0])} has no value in any column that counts. "
                 "The cluster of such a row is a guess, with confidence 0."
             )
-        return blank
+        return missing
 
     def encode(
         self,
@@ -128,13 +126,13 @@ class Encoder:
             self._note_width(reader)
             places = {name: place for place, name in enumerate(names)}
             X = self._array_matrix(whole.array, [places[found[name]] for name in wanted], drift)
-            return Encoded(X, np.zeros(len(X), dtype=bool), reader.notes, styles)
+            return Encoded(X, Missing.none(), reader.notes, styles)
         values = [column.read(reader, found, styles) for column in self.columns]
         self._note_width(reader)
         if drift is not None:
             for column, each in zip(self.columns, values, strict=True):
                 drift.add(column, each)
-        return Encoded(self.matrix(values), self.blank_rows(values, reader), reader.notes, styles)
+        return Encoded(self.matrix(values), self.missing_cells(values, reader), reader.notes, styles)
 
     def _note_width(self, reader: ValueReader) -> None:
         """Unused columns may be left off the end. Any other change may have moved those that count."""

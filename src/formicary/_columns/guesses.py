@@ -70,7 +70,8 @@ def doubting_guesses(
     confidence[missing.blank] *= 0
     if place is not None:
         widths = [column.width for column in encoder.columns]
-        cells = missing.cells & [column.is_filled for column in encoder.columns]
+        # A column without a baseline is from an earlier release, whose answers must stay as they were.
+        cells = missing.cells & [each.is_filled and each.baseline is not None for each in encoder.columns]
         doubted = np.flatnonzero(
             cells.any(axis=1) & (labels[missing.rows] >= 0) & (confidence[missing.rows] > 0)
         )

@@ -12,6 +12,7 @@ from formicary._columns.drift import watched
 from formicary._columns.embeddings import Embedding, as_it_stands, is_embedding, sample_of
 from formicary._columns.encoder import Encoder
 from formicary._columns.features import MAX_WEIGHT, Column, Decision, Feature, set_aside
+from formicary._columns.guesses import Missing
 from formicary._columns.identifiers import counts_sampled_rows, named_as_index
 from formicary._columns.kinds import KINDS, read_feature
 from formicary._columns.kinds.ordinal import Ordinal
@@ -78,13 +79,13 @@ def with_labels(decisions: Iterable[Decision], labels: Mapping[str, str]) -> tup
 class Prepared:
     """`X` has a row of numbers for each row of `table`, and `truth` a class from 0 (-1 where it is missing).
 
-    `blank` marks the rows that are missing in every column that counts. `features` are the used columns in
+    `missing` has the cells without a value in the columns that count. `features` are the used columns in
     their own units, `decisions` cover every column, and `notes` are warnings for the user.
     """
 
     table: Table
     X: np.ndarray
-    blank: np.ndarray
+    missing: Missing
     truth: np.ndarray | None
     features: tuple[Feature, ...]
     decisions: tuple[Decision, ...]
@@ -106,7 +107,7 @@ class Prepared:
         encoded = self.encoder.encode(table, self.options.reading)
         found = [feature.again(reader) for feature in self.features]
         features = tuple(each for each in found if isinstance(each, Feature))
-        return replace(self, table=table, X=encoded.X, blank=encoded.blank, truth=None, features=features)
+        return replace(self, table=table, X=encoded.X, missing=encoded.missing, truth=None, features=features)
 
 
 def prepare_table(
@@ -153,8 +154,8 @@ def _as_embedding(table: Table, options: ColumnOptions, pilot: Pilot | None) -> 
         return prepared if sample is whole else None
     if sample is not whole:
         encoder = as_it_stands(prepared.encoder, sample)
-        X, blank, *_ = encoder.encode(whole, options.reading)
-        prepared = replace(prepared, table=whole, X=X, blank=blank, encoder=encoder)
+        X, missing, *_ = encoder.encode(whole, options.reading)
+        prepared = replace(prepared, table=whole, X=X, missing=missing, encoder=encoder)
     return replace(
         prepared, features=(Embedding.of(ValueReader(whole, options.reading), list(whole.schema)),)
     )
@@ -184,12 +185,12 @@ def _by_column(table: Table, options: ColumnOptions, n_rows: int | None, pilot: 
     )
     decisions = with_labels(decided, table.labels)
     values = [features[name].values for name in learnt]
-    X, blank = encoder.matrix(values), encoder.blank_rows(values, reader)
+    X, missing = encoder.matrix(values), encoder.missing_cells(values, reader)
     classes = None if truth is None else _classes(reader, truth)
     if classes is not None and (classes < 0).all():
         raise InputError(f"{option('truth')}: the column {quoted(truth)} has no values.")
     notes = (*table.notes, *reader.notes.values())
-    return Prepared(table, X, blank, classes, tuple(features.values()), decisions, encoder, notes, options)
+    return Prepared(table, X, missing, classes, tuple(features.values()), decisions, encoder, notes, options)
 
 
 def _classes(reader: ValueReader, name: str) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, count, product
+from typing import TypeVar
 
 import polars as pl
 
@@ -10,6 +11,8 @@ from formicary._core.labels import Placement
 RESULT_COLUMNS = ("cluster", "confidence", "outlier_score", "cluster_name")
 # Only the file of labels has it, and as its last column.
 _REASON = "outlier_reason"
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 def result_names(names: Sequence[str]) -> list[str]:
@@ -69,8 +72,8 @@ def name_column(columns: Sequence[str], names: Mapping[int, str]) -> list[pl.Exp
     return [pl.col(cluster).replace_strict(dict(names), default=None, return_dtype=pl.String).alias(name)]
 
 
-def reason_column(columns: Sequence[str], reasons: Mapping[int, str], n_rows: int) -> pl.Series:
-    """Return why each row of a table of these `columns` is an outlier, given the reasons by position."""
-    empty = pl.Series(_unused(_REASON, columns), dtype=pl.String).clear(n_rows)
-    rows = sorted(reasons)
-    return empty.scatter(rows, [reasons[row] for row in rows]) if rows else empty
+def with_reasons(rows: Frame, reasons: Mapping[int, str]) -> Frame:
+    """Add to labelled rows why each outlier is one, given the reasons by position."""
+    name = _unused(_REASON, rows.collect_schema().names())
+    why = pl.col(name).replace_strict(dict(reasons), default=None, return_dtype=pl.String)
+    return rows.with_row_index(name).select(pl.nth(range(1, len(rows.collect_schema()) + 1)), why)

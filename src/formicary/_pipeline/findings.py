@@ -17,8 +17,9 @@ from formicary._core.options import option
 from formicary._core.progress import stage
 from formicary._core.threads import meanwhile, one_blas_thread
 from formicary._explanation.clusters import ClusterDescription, describe_clusters, with_names
-from formicary._explanation.outliers import OutlierExplanation, explain_outliers
-from formicary._explanation.profile import Profile
+from formicary._explanation.cures import Mender
+from formicary._explanation.outliers import OutlierExplanation, explained
+from formicary._explanation.profile import Profile, profile
 from formicary._explanation.verdict import doubts, level_text, suspicious_clusters, verdict_text
 from formicary._files.table import counted
 from formicary._geometry.rows import centers
@@ -46,6 +47,7 @@ class Findings:
     def __init__(self, result: Result, labeled: labeling.Labeled) -> None:
         self.result, self._run, self._model = result, result.run, result.model
         self.sample, self.placed, self.counts = labeled[:3]
+        self._fair_outliers = labeled.fair_outliers
         model, verdict = result.model, result.model.record.verdict
         is_sliced = verdict == "separate" and model.edits.slices_a_group(model.n_fitted)
         self.verdict, self.ari = "overlapping" if is_sliced else verdict, labeled.ari
@@ -53,14 +55,19 @@ class Findings:
         self.input = identity_of(self.sample.table.path)
         self._title, self._metric, self._weights = str(model.record.source), model.metric, self.sample.weights
 
+    @property
+    def counted(self) -> Model:
+        """The model with the size of every cluster."""
+        sizes = {number: int(self.counts[number]) for number in np.flatnonzero(self.counts[:-1]).tolist()}
+        return replace(self._model, record=replace(self._model.record, sizes=sizes))
+
     @cached_property
     def settled(self) -> Model:
         """The model with a name, a size and a centre for every cluster."""
-        model, X = self._model, self.sample.X
+        model, X = self.counted, self.sample.X
         names = {each.cluster: each.name for each in self._descriptions}
         means = centers(X, np.ones(len(X)), self.placed.labels + 1)[1:]
-        sizes = {number: int(self.counts[number]) for number in np.flatnonzero(self.counts[:-1]).tolist()}
-        record = replace(model.record, sizes=sizes, centers={number: means[number] for number in sizes})
+        record = replace(model.record, centers={number: means[number] for number in model.record.sizes})
         return replace(model, edits=replace(model.edits.keeping_names(names), names=names), record=record)
 
     @property
@@ -92,7 +99,10 @@ class Findings:
 
     @cached_property
     def _profile(self) -> Profile:
-        return self._source.profile(self.placed.labels, self._run.n_jobs)
+        source, n_jobs = self._source, self._run.n_jobs
+        features = [*source.features, *source.ignored]
+        measured = profile(features, self.placed.labels, source.everyone, n_jobs, self._fair_outliers)
+        return measured._replace(wording=source.wording)
 
     @cached_property
     def _suspicious(self) -> list[int]:
@@ -145,10 +155,12 @@ class Findings:
     def _descriptions(self) -> list[ClusterDescription]:
         labels, edits, steadiness = self.placed.labels, self._model.edits, self._model.stabilities
         stability = np.array([steadiness.get(each, np.nan) for each in range(len(self.counts))])
-        # A name from traits may no longer be true of a cluster that has moved.
-        stale = {each.cluster for each in self._changes if "moved" in each.changes} - edits.named
-        names = {number: name for number, name in edits.names.items() if number not in stale}
-        found = with_names(describe_clusters(self.sample.features, labels, stability), names)
+        # A name that was made for an earlier model's rows may not be true of these.
+        earlier = edits.names if self._run.request.earlier else {}
+        names = {n: name for n, name in edits.names.items() if n in edits.named or n not in earlier}
+        stands_for = self._excerpt.weights if self._excerpt else None
+        found = describe_clusters(self.sample.features, labels, stability, self._weights, stands_for, earlier)
+        found = with_names(found, names)
         found = [replace(each, suspicious=each.cluster in self._suspicious) for each in found]
         return self._excerpt.resized(found, labels) if self._excerpt else found
 
@@ -167,15 +179,24 @@ class Findings:
     def _cut(self, n_clusters: int) -> View:
         other, sample = self.result.at_cut(self._model.recut(n_clusters)), self.sample
         plain = replace(other.model, edits=Edits(threshold=self._model.edits.threshold))
-        placed, truth, ari = plain.place(sample.X, sample.blank, other.unedited), sample.truth, None
+        placed, truth, ari = plain.place(sample.X, sample.missing, other.unedited), sample.truth, None
         if truth is not None and not self._excerpt:
             ari = adjusted_rand_index(truth[truth >= 0], placed.labels[truth >= 0])
         return self._source.view(placed, plain.predictor.stability_, ari)
 
+    @cached_property
+    def _mender(self) -> Mender:
+        sample, place = self.sample, None if self._model.inability else self._model.place
+        return Mender(sample.features, sample.encoder, sample.X, self.placed.labels, place, self._metric)
+
     def _outliers(self, limit: int | None) -> list[OutlierExplanation]:
-        sample, (labels, _, scores) = self.sample, self.placed
-        known = None if np.isnan(scores).all() else scores
-        return explain_outliers(sample.features, sample.X, labels, known, self._metric, limit, self._weights)
+        return explained(self._mender, self.placed.outlier_scores, limit)
+
+    @property
+    def reasons(self) -> dict[int, str]:
+        """Why each outlier of the sample is one, by its position in the whole table."""
+        rows = self._excerpt.rows if self._excerpt else range(len(self.sample.X))
+        return {int(rows[each.row]): each.text for each in self._outliers(None)}
 
     def _alternatives(self) -> list[dict[str, Any]]:
         """How the levels compare, if a range or a least size left a choice among them."""
@@ -196,6 +217,7 @@ class Findings:
         if excerpt := self._excerpt:
             clusters = [c | {"typical_rows": excerpt.rows[c["typical_rows"]].tolist()} for c in clusters]
             outliers = [each | {"row": int(excerpt.rows[each["row"]])} for each in outliers]
+        stabilities = [each["stability"] for each in clusters]
         return {
             "source": self._run.parts.name,
             "method": self._model.method,
@@ -203,7 +225,7 @@ class Findings:
             "n_clusters": self.n_clusters,
             "n_outliers": int(self.counts[-1]),
             "verdict": self.verdict,
-            "verdict_text": verdict_text(self.verdict, self.n_clusters, (c["stability"] for c in clusters)),
+            "verdict_text": verdict_text(self.verdict, self.n_clusters, stabilities, self.sample.decisions),
             "ari": self.ari,
             "sample": {"n_rows": len(excerpt.rows), "note": excerpt.note} if excerpt else None,
             "views": self._views,

@@ -152,7 +152,8 @@ def _agrees(model: Model, path: Place) -> bool:
         for piece in parts.pieces:
             table = piece.load()
             labels = table.column(results[0]).cast(pl.Int64).fill_null(-2)
-            written = table.column(results[3]).to_list() if len(results) > 3 else [None] * len(labels)
+            has_names = len(results) > 3 and results[3].startswith("cluster_name")
+            written = table.column(results[3]).to_list() if has_names else [None] * len(labels)
             if written != list(map(names.get, labels)):
                 return False
             if model.predictor is not None and (labels != model.place_piece(table)[0].labels).any():

@@ -45,9 +45,13 @@ def matches(before: np.ndarray, after: np.ndarray, weights: Any = 1) -> Pairs:
 
 
 def renumbered_like(edits: Edits, pairs: Pairs, count: int, first_free: int) -> Edits:
-    """Return what numbers `count` clusters as their pairs were after `edits`, and names the same ones."""
+    """Return what numbers `count` clusters as their pairs were after `edits`, with the user's names."""
     same = {old for old, is_same in pairs.values() if is_same}
-    return replace(edits.keeping_names(same), steps=(_numbers(pairs, count, first_free),), issued=first_free)
+    return replace(
+        edits.keeping_names(same & edits.named),
+        steps=(_numbers(pairs, count, first_free),),
+        issued=first_free,
+    )
 
 
 def following(earlier: "Model", keeps_edits: bool, X: np.ndarray, after: np.ndarray, count: int) -> Edits:

@@ -39,7 +39,8 @@ class Labeled(NamedTuple):
     """The rows that describe a clustering, with their placement, and the counts of the whole table.
 
     `counts` has each cluster's rows and last the outliers; `pairs` has the rows by class and label.
-    `numbers` is the final number of each cluster in the pieces that were staged.
+    `numbers` is the final number of each cluster in the pieces that were staged. `fair_outliers` are those
+    of a sample that were drawn at random, and not for their scores.
     """
 
     sample: Prepared
@@ -47,6 +48,7 @@ class Labeled(NamedTuple):
     counts: np.ndarray
     pairs: Pairs
     numbers: Sequence[int] = ()
+    fair_outliers: np.ndarray | None = None
 
     @property
     def ari(self) -> float | None:
@@ -78,6 +80,7 @@ class _Tally(NamedTuple):
     counts: np.ndarray
     pairs: Pairs
     shown: _Shown
+    drawn: _Shown
     notes: Notes
 
 
@@ -98,11 +101,16 @@ def label(result: Result, workers: Workers, staging: Place | None = None) -> Lab
         model.predictor._renumber(order)
     known = {topic for encoded in model.encode_piece(sample.table) for topic in encoded.notes}
     fresh = [note for topic, note in tally.notes.items() if topic not in known]
-    if len((table := united(sample.table, tally.shown.table)).rows) > len(sample.X):
+    if len((table := united(united(sample.table, tally.shown.table), tally.drawn.table)).rows) > len(
+        sample.X
+    ):
         sample = sample.for_rows(table)
-    placement = model.place(sample.X, sample.blank)
+    placement = model.place(sample.X, sample.missing)
     sample = replace(sample, notes=(*sample.notes, *fresh))
-    return Labeled(sample, placement, tally.counts[[*order, -1]], tally.pairs, np.argsort(order).tolist())
+    fair = np.flatnonzero(np.isin(sample.table.rows, tally.drawn.table.rows))
+    return Labeled(
+        sample, placement, tally.counts[[*order, -1]], tally.pairs, np.argsort(order).tolist(), fair
+    )
 
 
 def tally_parts(result: Result, workers: Workers, staging: Place | None) -> _Tally:
@@ -159,8 +167,11 @@ def _label(table: Table, plan: _Plan) -> _Tally:
     if plan.truth is not None:
         classes = ValueReader(table, plan.model.record.own_reading).levels(plan.truth)
         pairs = _pairs(classes.codes, classes.keys, labels)
-    shown = _Shown(table, labels, np.where(labels < 0, -placement.outlier_scores, draws(table, plan.seed)))
-    return _Tally(_counts(labels, len(plan.quotas)), pairs, _thinned(shown, plan.quotas), notes)
+    lots, flagged = draws(table, plan.seed), np.flatnonzero(labels < 0)
+    shown = _Shown(table, labels, np.where(labels < 0, -placement.outlier_scores, lots))
+    drawn = _Shown(taken(table, flagged), labels[flagged], lots[flagged])
+    kept = _thinned(shown, plan.quotas), _thinned(drawn, plan.quotas)
+    return _Tally(_counts(labels, len(plan.quotas)), pairs, *kept, notes)
 
 
 def _counts(labels: np.ndarray, length: int) -> np.ndarray:
@@ -184,6 +195,10 @@ def _thinned(shown: _Shown, quotas: np.ndarray) -> _Shown:
 def _merged(quotas: np.ndarray, truth: str | None, first: _Tally, second: _Tally) -> _Tally:
     if len(pairs := first.pairs + second.pairs) > _MOST_PAIRS:
         raise InputError(f"{option('truth')}: the column {quoted(truth)} has too many values to be classes.")
-    one, two = first.shown, second.shown
+    kept = _best_of(first.shown, second.shown, quotas), _best_of(first.drawn, second.drawn, quotas)
+    return _Tally(first.counts + second.counts, pairs, *kept, second.notes | first.notes)
+
+
+def _best_of(one: _Shown, two: _Shown, quotas: np.ndarray) -> _Shown:
     both = _Shown(joined([one.table, two.table]), np.r_[one.labels, two.labels], np.r_[one.ranks, two.ranks])
-    return _Tally(first.counts + second.counts, pairs, _thinned(both, quotas), second.notes | first.notes)
+    return _thinned(both, quotas)

@@ -9,6 +9,7 @@ import polars as pl
 
 from formicary._columns.drift import Drift
 from formicary._columns.encoder import Encoded, Encoder
+from formicary._columns.guesses import Missing, doubting_guesses
 from formicary._columns.results import with_results
 from formicary._core.errors import InputError
 from formicary._core.labels import OfTree, Placement
@@ -78,16 +79,19 @@ class Model:
             "method, or with kmeans, kernel-kmeans or svc."
         )
 
-    def place(self, X: np.ndarray, blank: np.ndarray, unedited: Placement | None = None) -> Placement:
+    def place(
+        self, X: np.ndarray, missing: Missing | None = None, unedited: Placement | None = None
+    ) -> Placement:
         """Place encoded rows, apply the edits and give the confidence. Every label comes from here.
 
-        `unedited` is the method's own answer for these rows, if it is at hand. A `blank` row is missing in
-        every column, so its filled values are a guess.
+        `unedited` is the method's own answer for these rows, if it is at hand.
         """
         if unedited is None:
             unedited = self.predictor._place(X) if len(X) else Placement.empty()
         placement = self.edits.applied(unedited, X, self.predictor)
-        return placement._replace(confidence=placement.confidence * ~blank)
+        if missing is None:
+            return placement
+        return doubting_guesses(placement, X, missing, self.encoder, None if self.inability else self.place)
 
     def with_results(self, cells: pl.DataFrame, placement: Placement) -> pl.DataFrame:
         return with_results(cells, placement, self.edits.written_names)
@@ -102,24 +106,33 @@ class Model:
     def place_piece(self, table: Table) -> tuple[Placement, Notes]:
         placements, notes = [], Notes()
         for encoded in self.encode_piece(table):
-            placements.append(self.place(encoded.X, encoded.blank))
+            placements.append(self.place(encoded.X, encoded.missing))
             notes = encoded.notes | notes
         return Placement.chained(*placements), notes
 
+    def watch(self) -> Drift:
+        """Return what compares new rows with those of the fit."""
+        sizes = self.record.sizes
+        return Drift({**sizes, -1: self.record.n_rows - sum(sizes.values())} if sizes else {})
+
     def place_new(
-        self, batches: Iterator[Table], reading: ReadOptions, tell: Callable[[str], object]
+        self, batches: Iterator[Table], reading: ReadOptions, tell: Callable[[str], object], drift: Drift
     ) -> Iterator[tuple[pl.DataFrame, Placement]]:
-        """Yield the cells of each batch of new rows and their placement, while the next is read."""
+        """Yield the cells of each batch of new rows and their placement, and count them in `drift`."""
         if self.inability:
             raise InputError(self.inability)
-        for cells, encoded in ahead(self._encode_new(batches, reading, tell)):
-            yield cells, self.place(encoded.X, encoded.blank)
+        for cells, encoded in ahead(self._encode_new(batches, reading, tell, drift)):
+            placement = self.place(encoded.X, encoded.missing)
+            drift.add_labels(placement.labels)
+            yield cells, placement
+        for note in drift.notes():
+            tell(note)
 
     def _encode_new(
-        self, batches: Iterator[Table], reading: ReadOptions, tell: Callable[[str], object]
+        self, batches: Iterator[Table], reading: ReadOptions, tell: Callable[[str], object], drift: Drift
     ) -> Iterator[tuple[pl.DataFrame, Encoded]]:
         """Each kind of note is told once for each column."""
-        styles, told, drift = dict[str, str](), set[object](), Drift()
+        styles, told = dict[str, str](), set[object]()
         for batch in batches:
             cells, batch = self.record.as_fitted(batch)
             encoded = self.encoder.encode(batch, reading, styles, drift)
@@ -129,8 +142,6 @@ class Model:
                     told.add(topic)
                     tell(note)
             yield cells, encoded
-        for note in drift.notes():
-            tell(note)
 
     def recut(self, n_clusters: int | tuple[int, int] | None) -> Self:
         """Return another level of the tree."""

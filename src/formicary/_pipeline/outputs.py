@@ -7,7 +7,7 @@ from functools import partial
 
 import polars as pl
 
-from formicary._columns.results import name_column, result_names
+from formicary._columns.results import name_column, result_names, with_reasons
 from formicary._columns.stored_vectors import embeds_text, write_vectors
 from formicary._core.files import Drafts, check_targets, identity_of, synced, written_together
 from formicary._core.places import Place
@@ -95,11 +95,13 @@ def _write_labels(
     findings: Findings, draft_of: Drafts, target: Place, staging: Place | None, numbers: Sequence[int]
 ) -> None:
     if staging is None:
-        write_csv([findings.table], draft := draft_of(target), numbers=findings.sample.table.numerals)
+        labeled = with_reasons(findings.table, findings.reasons)
+        write_csv([labeled], draft := draft_of(target), numbers=findings.sample.table.numerals)
         synced(draft)
         return
     parts, names = findings.result.run.parts, findings.settled.edits.written_names
     cluster = pl.col(result_names(list(parts.schema))[0])
     with as_os_error():
         rows = staged_rows(parts, staging).with_columns(cluster.replace(dict(enumerate(numbers))))
-        rows.with_columns(name_column(list(parts.schema), names)).sink_parquet(draft_of.sink(target))
+        rows = with_reasons(rows.with_columns(name_column(list(parts.schema), names)), findings.reasons)
+        rows.sink_parquet(draft_of.sink(target))

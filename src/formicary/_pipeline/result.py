@@ -53,7 +53,7 @@ class Result:
     @cached_property
     def placed(self) -> Placement:
         """The placement of the run's sample."""
-        return self.model.place(self.run.prepared.X, self.run.prepared.blank, self.unedited)
+        return self.model.place(self.run.prepared.X, self.run.prepared.missing, self.unedited)
 
     def with_edits(self, edits: Edits) -> Self:
         return replace(self, model=replace(self.model, edits=edits))

@@ -48,6 +48,9 @@ def _clusters(clusters: list[dict[str, Any]]) -> list[str]:
             f"{each['typical_rows'][0] + 1:>11}  {each['name']}{' (suspicious)' * each['suspicious']}"
         )
         lines.append(f"{_INDENT}{each['text']}")
+        if rule := each["rule"]:
+            figures = f"precision {percent(rule['precision'])}, recall {percent(rule['recall'])}"
+            lines.append(f"{_INDENT}Rule: {rule['text']} ({figures})")
         lines += [f'{_INDENT}Such as: "{shortened(text, 100)}"' for text in each["typical_texts"][:1]]
     return lines + _more(len(clusters) - _CLUSTERS)
 
@@ -68,7 +71,7 @@ def _changes(changes: list[dict[str, Any]]) -> list[str]:
         if each["changes"]
     ]
     if n_same := len(changes) - len(lines):
-        lines.insert(0, f"  {counted(n_same, 'cluster')} persisted, with no change to tell.")
+        lines.insert(0, f"  {counted(n_same, 'cluster')} persisted, with much the same size and centre.")
     return ["Since the earlier model", *lines[:_CLUSTERS], *_more(len(lines) - _CLUSTERS)] if lines else []
 
 

@@ -358,7 +358,7 @@ def read_numbers(
     if (style := batch.style) and styles.setdefault(name, style) != style:
         raise InputError(
             f"The column {quoted(name)} was read with {option(kind.option, styles[name])} before row "
-            f"{reader.table.rows[0]}, but later rows need {option(kind.option, style)}. Give that, or "
+            f"{reader.table.row(0)}, but later rows need {option(kind.option, style)}. Give that, or "
             "correct the file."
         )
     return batch.under(conventions, reader)

@@ -297,7 +297,7 @@ def _told_of_nowhere(reader: ValueReader, names: Sequence[str], values: np.ndarr
     if len(rows := np.flatnonzero((values == 0).all(axis=1))):
         reader.notes[names[0], "nowhere"] = (
             f"The position in {some(names)} is 0, 0 in {counted(len(rows), 'row')}, first in row "
-            f"{reader.table.rows[rows[0]]}. That was taken for an unknown place, and counts as missing."
+            f"{reader.table.row(rows[0])}. That was taken for an unknown place, and counts as missing."
         )
     return _without_nowhere(values)
 

@@ -165,7 +165,7 @@ class MultiHot(Cloud):
             examples = some(unseen["name"].unique().sort().to_list(), 5)
             reader.notes[name, "unseen"] = (
                 f"The column {quoted(name)} has tags that the model does not know, first in row "
-                f"{reader.table.rows[unseen['row'][0]]}: {examples}. They are left out."
+                f"{reader.table.row(unseen['row'][0])}: {examples}. They are left out."
             )
         return _ticked(items, self.keys, len(column))
 
