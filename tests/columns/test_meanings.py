@@ -28,7 +28,7 @@ def coded(values, *codes):
         (RATING % 2, [99]),
     ],
 )
-def test_a_plain_code_is_a_gap_in_the_fit_and_in_new_rows(prepare, encode, values, codes):
+def test_a_plain_code_is_missing_in_the_fit_and_in_new_rows(prepare, encode, values, codes):
     prepared = prepare({"v": coded(values, *codes)})
     np.testing.assert_array_equal(prepared.features[0].values, coded(values, np.nan))
     assert all(
@@ -36,8 +36,8 @@ def test_a_plain_code_is_a_gap_in_the_fit_and_in_new_rows(prepare, encode, value
         for code in codes
     )
     new = encode(prepared, {"v": [str(codes[0]), str(values[1])]})
-    assert (new.blank.tolist(), new.X[1]) == ([True, False], prepared.X[1])
-    assert not encode(prepared, {"v": [codes[0]]}, cells=False).blank[0]
+    assert (new.missing.blank.tolist(), new.X[1]) == ([0], prepared.X[1])
+    assert not encode(prepared, {"v": [codes[0]]}, cells=False).missing.blank.size
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def test_a_blank_that_does_not_apply_is_a_value_of_its_own(prepare, encode, witn
     prepared = prepare(table, weights={"v": 1, "w": 0})
     (apart,), others = np.unique(prepared.X[Y == 0], axis=0), prepared.X[Y > 0]
     assert np.linalg.norm(others - apart, axis=1).min() > 0.3
-    assert not prepared.blank.any()
+    assert not prepared.missing.blank.size
     assert "as 'w' shows" in prepared.decisions[0].note
     np.testing.assert_allclose(encode(prepared, table.select("v")).X, prepared.X)
 

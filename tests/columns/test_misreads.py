@@ -43,7 +43,7 @@ def test_long_numbers_with_no_name_are_used_with_a_warning(prepare):
 @pytest.mark.parametrize("cells", [["NA", "EU", "APAC"], ["Na", "K", "Cl"]])
 def test_na_among_its_like_gets_a_warning_and_an_option(prepare, cells):
     table = {"v": cells * 10, "x": FRAME.a[:30]}
-    assert "--type 'v=category'" in prepare(table).notes[0]
+    assert "types={'v': 'category'}" in prepare(table).notes[0]
     assert not prepare(table, missing=["NA"]).notes
     assert set(prepare(table, types={"v": "category"}).features[0].categories) == set(cells)
 

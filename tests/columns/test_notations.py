@@ -131,7 +131,7 @@ def test_a_column_saved_without_conventions_reads_cells_as_it_always_did(prepare
     prepared = prepare({"v": [12.5, 3, 8, 20]})
     assert encode(prepared, {"v": ["12.5k", "3k"]}, cells=False).X.tolist() == prepared.X[:2].tolist()
     old, new = (encode(prepared, {"v": ["<6", "8"]}, cells=cells) for cells in (False, True))
-    assert (old.blank.tolist(), new.X.tolist()) == ([True, False], prepared.X[1:3].tolist())
+    assert (old.missing.blank.tolist(), new.X.tolist()) == ([0], prepared.X[1:3].tolist())
 
 
 def test_a_notation_that_this_release_lacks_is_refused(prepare):
@@ -151,7 +151,7 @@ def test_nd_with_no_limit_beside_it_is_a_gap_with_a_warning(prepare):
 
 def test_fuel_at_three_decimals_is_not_taken_for_thousands(prepare, read):
     assert read(["$3.459", "$3.199", "$2.999"]).values[0] == 3.459
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal='point'"):
         prepare({"v": ["1,459 €", "1,699 €"]})
 
 

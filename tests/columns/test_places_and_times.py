@@ -198,14 +198,14 @@ def test_other_pairs_are_no_positions(prepare, kind_of):
     assert kind_of([f"({north}, {east})" for north, east in PLACES]) == "vector"
     assert kind_of([f"{north + 200:.2f},{east:.2f}" for north, east in PLACES]) == "id"
     sizes = {"v": ["1.5,2.5", "3.5,1.2", "2.5,2.0"] * 9}
-    assert "--type 'v=position'" in prepare(sizes).notes[0]
+    assert "types={'v': 'position'}" in prepare(sizes).notes[0]
     assert prepare(sizes, types={"v": "position"}).features[0].values[1].tolist() == [3.5, 1.2]
     projected = [f"POINT ({1e4 * east:.1f} {1e4 * north:.1f})" for north, east in PLACES]
     assert "'v' holds points that are not in degrees" in prepare({"v": projected, "x": LAT}).notes[0]
 
 
 @pytest.mark.parametrize("nowhere", [0, -999])
-def test_no_place_is_a_gap(prepare, encode, nowhere):
+def test_no_place_is_missing(prepare, encode, nowhere):
     north, east = np.vstack([[[nowhere, nowhere], [0, 32.5]], PLACES]).T
     tables = [
         {"lat": north, "lon": east},
@@ -213,10 +213,10 @@ def test_no_place_is_a_gap(prepare, encode, nowhere):
     ]
     for table in tables:
         prepared = prepare(table)
-        assert prepared.blank.tolist() == encode(prepared, table).blank.tolist() == [True] + [False] * 91
+        assert prepared.missing.blank.tolist() == encode(prepared, table).missing.blank.tolist() == [0]
         assert str(nowhere) in prepared.notes[0]
     if nowhere == 0:
-        assert not encode(prepare(tables[0]), tables[0], cells=False).blank.any()
+        assert not encode(prepare(tables[0]), tables[0], cells=False).missing.blank.size
 
 
 WINDS = np.tile([0, 22.5, 90, 180, 270, 337.5], 5)

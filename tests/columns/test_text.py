@@ -107,7 +107,7 @@ def test_empty_long_repeated_and_foreign_texts(prepare):
     prepared = prepare({"body": TEXTS + odd}, types={"body": "text"})
     X = prepared.X
     assert np.isfinite(X).all()
-    assert np.flatnonzero(prepared.blank).tolist() == [75, 76, 77, 78]
+    assert prepared.missing.blank.tolist() == [75, 76, 77, 78]
     assert (X[75:79] == X[75]).all()
     assert np.linalg.norm(X[:75] - X[79], axis=1).argmin() < 25
     np.testing.assert_array_equal(X[-1], X[0])

@@ -51,7 +51,7 @@ def test_counts_and_row_numbers_are_those_of_the_whole_table(command, parts, gro
     assert sorted(path.name for path in Path().iterdir()) == ["out", "parts"]
 
     assert command("predict out parts --out placed.parquet").status == 0
-    assert_frame_equal(pl.read_parquet("placed.parquet"), written)
+    assert_frame_equal(pl.read_parquet("placed.parquet"), written.drop("outlier_reason"))
 
 
 @pytest.mark.parametrize("method", ["ants", "kmeans --clusters 3"])

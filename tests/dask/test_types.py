@@ -135,7 +135,7 @@ def test_parts_with_a_column_of_texts_or_vectors(command, write_parts, small_sam
     assert written["v"].equals(values)
     assert written["cluster"].to_list() == topic.tolist()
     assert command("predict out parts --out placed.parquet").status == 0
-    assert pl.read_parquet("placed.parquet").equals(written)
+    assert pl.read_parquet("placed.parquet").equals(written.drop("outlier_reason"))
 
 
 def test_an_order_outlasts_a_part_that_lacks_a_level(tmp_path):

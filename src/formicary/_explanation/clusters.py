@@ -99,7 +99,8 @@ def describe_clusters(
         return []
     clusters = list(members.values())
     sample = sample_clusters(clusters, len(features))
-    is_describing = np.array([weights is not None and not weights.get(each.name) for each in features])
+    describing = {each.name for each in features if weights is not None and not weights.get(each.name)}
+    is_describing = np.array([each.name in describing for each in features])
     offered = candidates(features, sample, is_describing)
     all_traits = _traits(features, clusters, telling_columns(features, sample, offered))
     all_typical, all_keywords = _typical_rows(features, sample), _keywords(features, clusters)
@@ -112,7 +113,9 @@ def describe_clusters(
         traits, typical, keywords = all_traits[place], all_typical[place], all_keywords[place]
         names, rule = ["all rows"], None
         if len(members) > 1:
-            offer = Offer.of(panel, place, [features[choice.column] for choice in offered[place][0]])
+            offer = Offer.of(
+                panel, place, [features[choice.column] for choice in offered[place][0]], describing
+            )
             names = true_names(offer, place, rows, len(members), keywords)
             if earlier and label in earlier and still_holds(earlier[label], offer, rows):
                 names.insert(0, earlier[label])

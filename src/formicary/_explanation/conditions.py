@@ -4,7 +4,7 @@ Each kind of column offers its conditions. They are tried on a sample of each cl
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from formicary._core.labels import fair_sample
 MOST_CONDITIONS = 3
 _ROWS_PER_GROUP, _FEWEST_ROWS, _MOST_ROWS = 300, 5_000, 12_000
 _WORD = 32
+# The further effort of a condition on a column that did not make the clusters.
+_INDIRECT = 2
 # So many sets are extended at each step, and no more than a few of them are on the same columns.
 _BEAM, _ALIKE = 12, 4
 
@@ -53,8 +55,13 @@ class Offer(NamedTuple):
     bits: np.ndarray
 
     @classmethod
-    def of(cls, panel: Panel, place: int, features: Sequence[Feature]) -> "Offer":
-        found = [each for feature in features for each in _conditions(feature, panel.groups[place])]
+    def of(cls, panel: Panel, place: int, features: Sequence[Feature], describing: Container[str]) -> "Offer":
+        """A column that made the clusters is preferred to one that is only `describing`."""
+        found = [
+            each._replace(effort=each.effort + _INDIRECT * (feature.name in describing))
+            for feature in features
+            for each in _conditions(feature, panel.groups[place])
+        ]
         bits = np.array([_bits(each.holds(panel.rows)) for each in found], np.uint32)
         return cls(panel, found, bits.reshape(len(found), len(panel.real)))
 

@@ -77,7 +77,7 @@ class Mender:
 
     @cached_property
     def cells(self) -> list[Cells]:
-        owners = {name: at for at, each in enumerate(self.features) for name in each.sources}
+        owners = {name: at for at, each in enumerate(self.features) for name in (each.name, *each.sources)}
         spelt, columns = matching_names(self.encoder.sources, list(owners)), self.encoder.columns
         owned = [owners.get(spelt.get(column.sources[0], ""), -1) for column in columns]
         by_place = np.repeat(owned, [column.width for column in columns])
