@@ -19,7 +19,9 @@ def people(later=False):
     group, who = np.repeat([0, 1, 2], [50, 40, 30]), np.arange(120)
     if later:
         group, who = np.r_[[1] * 5, group[5:117], 0, 0], np.r_[who[:117], 200, 201]
-    x, y = (np.array([[0, 0], [14, 0], [7, 13]])[group] + np.random.default_rng(0).normal(size=(len(who), 2))).T
+    x, y = (
+        np.array([[0, 0], [14, 0], [7, 13]])[group] + np.random.default_rng(0).normal(size=(len(who), 2))
+    ).T
     return pl.DataFrame({"who": [f"=person{each}" for each in who], "x": x, "y": y}).reverse()
 
 
@@ -64,7 +66,8 @@ def test_a_key_is_the_same_as_a_float_and_as_text():
 
 
 @pytest.mark.parametrize(
-    ("cell", "message"), [("=person119 ", "'=person119' is in row 1 and again in row 8"), (None, "row 8 has no")]
+    ("cell", "message"),
+    [("=person119 ", "'=person119' is in row 1 and again in row 8"), (None, "row 8 has no")],
 )
 def test_a_key_that_repeats_or_lacks_is_named(cell, message):
     table = people()

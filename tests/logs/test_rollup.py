@@ -100,7 +100,9 @@ def test_lines_of_orders_give_orders_and_money():
     table, plan = rolled(lines, "user")
     first, own = table.cells.row(0, named=True), lines["user"] == 0
     assert (first["events_2"], first["order_id_count"], plan.clock) == (12, 3, "ordered")
-    assert first["total_UnitPrice_x_Quantity"] == pytest.approx(lines["Quantity"][own] @ lines["UnitPrice"][own])
+    assert first["total_UnitPrice_x_Quantity"] == pytest.approx(
+        lines["Quantity"][own] @ lines["UnitPrice"][own]
+    )
     assert first["gift_share"] == pytest.approx(np.mean(lines["gift"][own] == "yes"), abs=1e-6)
     assert "total_UnitPrice" not in first
     assert plan.left_out.keys() == {"line_id", "shipped"}
@@ -127,7 +129,11 @@ def test_an_option_about_a_column_of_the_log_reaches_those_made_from_it(purchase
 
 @pytest.mark.parametrize(
     ("ids", "message"),
-    [([1, 2, 3], "nothing to roll up.*key='id'"), ([None] * 3, "No row .* has a value"), ([[1]] * 3, "not ids")],
+    [
+        ([1, 2, 3], "nothing to roll up.*key='id'"),
+        ([None] * 3, "No row .* has a value"),
+        ([[1]] * 3, "not ids"),
+    ],
 )
 def test_ids_that_make_no_log_are_refused(ids, message):
     with pytest.raises(ValueError, match=message):

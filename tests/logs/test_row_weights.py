@@ -32,7 +32,9 @@ def test_shares_and_profile_are_those_of_copies(in_parts, tmp_path):
     assert (small["share"], small["weight"]) == (pytest.approx(own.height / copies.height), own.height)
     assert result.model.columns == ["x", "y"]
     heading = next(name for name in result.profile.columns if name.startswith(f"{small['cluster']}:"))
-    lines = {row[:3]: row[3:] for row in result.profile["column", "measure", "category", "overall", heading].rows()}
+    lines = {
+        row[:3]: row[3:] for row in result.profile["column", "measure", "category", "overall", heading].rows()
+    }
     for line, measure in {
         ("x", "median", None): lambda rows: rows["x"].median(),
         ("y", "mean", None): lambda rows: rows["y"].mean(),
@@ -57,7 +59,9 @@ def test_weights_decide_where_the_cut_falls(method):
 def test_an_edit_and_a_refit_stay_weighted(formicary):
     (table := survey()).write_csv("survey.csv")
     share = table["w"][80:].sum() / table["w"].sum()
-    said = formicary("cluster survey.csv --row-weight w --ignore pet --clusters 2 --no-outliers --out one").out
+    said = formicary(
+        "cluster survey.csv --row-weight w --ignore pet --clusters 2 --no-outliers --out one"
+    ).out
     assert f"40    {share:.0%}" in said
     for command in ("edit one --name 0=Many", "cluster survey.csv --like one --out two"):
         first = json.loads(formicary(f"{command} --json").out)["clusters"][0]

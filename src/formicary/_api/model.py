@@ -16,6 +16,7 @@ from formicary._parts.sources import batches_of
 from formicary._pipeline.model import Model
 from formicary._pipeline.model_file import model_path, read_model, write_model
 from formicary._pipeline.request import number_or_range
+from formicary._rollup.rolling import needed_columns
 
 
 class TableModel:
@@ -29,8 +30,9 @@ class TableModel:
 
     @property
     def columns(self) -> list[str]:
-        """The names of the columns that new rows must have, in any order."""
-        return sorted(self._model.encoder.sources)
+        """The names of the columns that new rows must have, in any order. After `per`, those of a log."""
+        rollup, used = self._model.rollup, self._model.encoder.sources
+        return sorted(used) if rollup is None else needed_columns(rollup, used)
 
     def predict(self, table: Any, **reading: Any) -> np.ndarray:
         """Place new rows.
@@ -45,7 +47,7 @@ class TableModel:
         Returns
         -------
         labels : ndarray of shape (n_rows,)
-            Each row's cluster, or -1 for an outlier.
+            Each row's cluster, or -1 for an outlier. A log has one for each id, in the order of `label`.
         """
         return np.concatenate(each_batch(self._model, table, reading, lambda _, placed: placed.labels))
 

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from formicary._core.places import place_of
 from formicary._files.pandas_frames import to_pandas
 from formicary._pipeline import editing, labeling, outputs
 from formicary._pipeline.findings import Findings
+from formicary._pipeline.moves import Roster, counted_moves
 from formicary._pipeline.result import Result
 from formicary._tasks.workers import Workers
 
@@ -87,6 +88,14 @@ class TableResult:
         Columns that were ignored are profiled too. Figures are floats, or text if any is a date or words.
         """
         return self._findings.profile_frame
+
+    @property
+    def moves(self) -> pl.DataFrame | None:
+        """With a key and `like`, a polars frame of how many `rows` went `from` each cluster `to` each.
+
+        A null means that they entered, or left. It is None if there are no earlier rows to compare with.
+        """
+        return None if (movers := self._findings.movers) is None else counted_moves(movers)
 
     @cached_property
     def model(self) -> TableModel:
@@ -176,7 +185,7 @@ class TableResult:
         return draw_map(self._findings.layout, ax)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write labels.csv, profile.csv, map.png, report.html and model.formicary: all five, or none.
+        """Write labels.csv, profile.csv, map.png, report.html, model.formicary and any moves, or none.
 
         Parameters
         ----------
@@ -197,3 +206,7 @@ class TableResult:
             if note not in self._findings.warnings:
                 warnings.warn(note, stacklevel=3)
         return TableResult(findings)
+
+
+def roster_of(result: TableResult) -> Roster:
+    return partial(labeling.every_key, result._findings.result)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from formicary._api.model import TableModel, unwrapped
-from formicary._api.result import TableResult
+from formicary._api.result import TableResult, roster_of
 from formicary._columns.prepared import ColumnOptions
 from formicary._columns.texts.embedders import full_name
 from formicary._core.errors import InputError
@@ -15,6 +15,7 @@ from formicary._core.progress import showing_progress
 from formicary._files.table import ReadOptions
 from formicary._pipeline.clustering import cluster
 from formicary._pipeline.model import Model
+from formicary._pipeline.moves import Roster, roster_beside
 from formicary._pipeline.request import earlier_model, make_request
 
 
@@ -27,6 +28,9 @@ def cluster_table(
     outliers: float | str | None = None,
     like: Any = None,
     truth: str | None = None,
+    per: str | None = None,
+    key: str | None = None,
+    row_weight: str | None = None,
     ignore: str | Sequence[str] = (),
     columns: str | Sequence[str] = (),
     types: Mapping[str, str] | None = None,
@@ -64,6 +68,13 @@ def cluster_table(
         that persist. Whatever is not given here is as it was asked for then.
     truth : str, default=None
         A column of known classes. It is kept out of the fit, and used only to score the result.
+    per : str, default=None
+        The table is a log of events. It is rolled up to one row for each value of this id, and those rows
+        are clustered. The model then takes a log too.
+    key : str, default=None
+        The column that says who each row is, by default `per`. With `like`, the result has `moves`.
+    row_weight : str, default=None
+        A column of weights, as in a survey. They count in the fit, the shares and the profile.
     ignore, columns : str or list of str, default=()
         Columns to leave out, or the only ones to use.
     types : dict, default=None
@@ -106,9 +117,11 @@ def cluster_table(
     """
     read_options = ReadOptions.from_keywords(reading)
     named = None if embedder is None else full_name(embedder)
-    options = ColumnOptions(truth, ignore, columns, types, weights, scale, read_options, orders, named)
+    options = ColumnOptions(
+        truth, ignore, columns, types, weights, scale, read_options, orders, named, per, key, row_weight
+    )
     request = make_request(
-        method, random_state, n_jobs, outliers, _model_of(like), n_clusters=n_clusters, min_size=min_size
+        method, random_state, n_jobs, outliers, *_earlier(like), n_clusters=n_clusters, min_size=min_size
     )
     with showing_progress(verbose):
         tell = partial(warnings.warn, stacklevel=3)
@@ -117,9 +130,11 @@ def cluster_table(
         )
 
 
-def _model_of(like: Any) -> Model | None:
-    if like is None or isinstance(like, str | os.PathLike):
-        return None if like is None else earlier_model(like)
+def _earlier(like: Any) -> tuple[Model | None, Roster | None]:
+    if like is None:
+        return None, None
+    if isinstance(like, str | os.PathLike):
+        return (saved := earlier_model(like)), partial(roster_beside, like, saved)
     if not isinstance(model := getattr(like, "model", like), TableModel):
         raise InputError(f"like is a model, a result or the path of a model, not {type(like).__name__}.")
-    return unwrapped(model)
+    return unwrapped(model), roster_of(like) if isinstance(like, TableResult) else None

@@ -6,6 +6,7 @@ import re
 import sys
 from collections import Counter
 from enum import StrEnum
+from functools import partial
 from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,6 +32,8 @@ _OUT_HELP = "The .csv, .tsv, .csv.gz or .parquet file to write; by default CSV g
 _METHOD_HELP = f"One of: {', '.join(METHOD_NAMES)}. By default {DEFAULT_METHOD}."
 _CLUSTERS_HELP = "The number of clusters, or a range such as 3-8 to pick the best from."
 _LIKE_HELP = "Refit from an earlier model or its folder, keeping its preparation, numbers and names."
+_PER_HELP = "The table is a log: roll it up to one row for each value of this id, and cluster those."
+_KEY_HELP = "Who each row is. With --like, the run shows who moved between the clusters."
 _ORDER_HELP = "A column's answers, from lowest to highest; repeat for more."
 _WEIGHT_HELP = "How much a column counts, where a measurement has 1; repeat for more."
 _EMBEDDER_HELP = (
@@ -60,6 +63,11 @@ def cluster(
     metric: Annotated[Metric | None, Option(case_sensitive=False, help="By default euclidean.")] = None,
     no_outliers: Annotated[bool, Option("--no-outliers", help="Give every row a cluster.")] = False,
     truth: Annotated[str | None, Option(metavar="COL", help="Known classes, used only for scoring.")] = None,
+    per: Annotated[str | None, Option(metavar="COL", help=_PER_HELP)] = None,
+    key: Annotated[str | None, Option(metavar="COL", help=_KEY_HELP)] = None,
+    row_weight: Annotated[
+        str | None, Option(metavar="COL", help="Each row's weight, as in a survey.")
+    ] = None,
     ignore: shared.Ignore = None,
     columns: shared.Columns = None,
     types: shared.Types = None,
@@ -92,16 +100,31 @@ def cluster(
         from formicary._columns.texts.embedders import full_name
         from formicary._pipeline import clustering
         from formicary._pipeline.folder import Folder
+        from formicary._pipeline.moves import roster_beside
         from formicary._pipeline.request import earlier_model, make_request
 
         named = None if embedder is None else full_name(embedder)
         given = ColumnOptions(
-            truth, ignore or (), columns or (), kinds, factors, scale, reading, answers, named
+            truth,
+            ignore or (),
+            columns or (),
+            kinds,
+            factors,
+            scale,
+            reading,
+            answers,
+            named,
+            per,
+            key,
+            row_weight,
         )
         settings = {"n_clusters": clusters, "min_size": min_size, "metric": metric and metric.value}
         flagging = False if no_outliers else None
         earlier = None if like is None else earlier_model(like)
-        request = make_request(method, seed, jobs, outliers, earlier, **settings, flag_outliers=flagging)
+        roster = None if like is None or earlier is None else partial(roster_beside, like, earlier)
+        request = make_request(
+            method, seed, jobs, outliers, earlier, roster, **settings, flag_outliers=flagging
+        )
         source, folder = _example_table(example) if example else file, Folder(target, overwrite)
         findings = clustering.cluster(
             source, request, given, tell=warn, scheduler=scheduler, seed=seed, out=folder, read=read

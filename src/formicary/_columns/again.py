@@ -63,7 +63,7 @@ def prepare_as(
 
     def decided(decision: Decision) -> Decision:
         name = decision.name
-        if name in kept and decision.kind in ("truth", "ignored"):
+        if name in kept and decision.kind in ("truth", "ignored", "id", "row weight"):
             raise InputError(f"The earlier model uses the column {quoted(name)}, so it cannot be left out.")
         if name in kept and not (name in learnt and learnt[name].as_json() == kept[name].as_json()):
             return Decision(name, kinds[name], True, "Prepared as for the earlier model.")

@@ -39,6 +39,9 @@ from formicary._files.table import (
     some,
 )
 
+# By option, the kind of the column that it names, and why that is set aside.
+_ROLES = {"key": ("id", "it says who each row is"), "row_weight": ("row weight", "it weighs the rows")}
+
 
 @dataclass(frozen=True)
 class ColumnOptions:
@@ -53,6 +56,9 @@ class ColumnOptions:
     reading: ReadOptions = field(default_factory=ReadOptions)
     orders: Mapping[str, Sequence[str]] | None = None
     embedder: str | None = None
+    per: str | None = None
+    key: str | None = None
+    row_weight: str | None = None
     # An earlier model's ranks for each answer, where the table may no longer show the order.
     ranks: Mapping[str, Mapping[str, float]] | None = None
     # Its columns, by their names in this table. A text keeps their embedder and vectors.
@@ -139,7 +145,7 @@ def _as_embedding(table: Table, options: ColumnOptions, pilot: Pilot | None) -> 
         options.reading.missing,
     )
     if (
-        options.truth is not None
+        any(name is not None for name in (options.truth, options.key, options.row_weight))
         or any(map(listed, said))
         or options.scale
         or not (whole := whole_array(table))
@@ -220,11 +226,15 @@ def _outcomes(
 ) -> tuple[Outcomes, dict[str, str | None]]:
     """Read or set aside each column. Also return the features that are only to describe, and why if known."""
     table, names = reader.table, reader.table.cells.columns
-    kinds = _checked_types(options.types or {}, names)
+    kinds = checked_types(options.types or {}, names)
     orders = _checked_orders(options.orders or {}, names, kinds)
     chosen = {find_column(name, names, "columns") for name in listed(options.columns)}
     asked = {*chosen, *kinds, *orders, *weights}
     outcomes: Outcomes = dict(_excluded(names, truth, listed(options.ignore), chosen))
+    for role, reason in _ROLES.items():
+        if (given := getattr(options, role)) is not None:
+            name = find_column(given, names, role)
+            outcomes[name] = set_aside(name, *reason)
     reasons = {name: why for name, why in _only_describing(table).items() if name not in {*chosen, *weights}}
     for name in track([name for name in names if name not in outcomes], "Reading the columns"):
         if name in orders:
@@ -291,7 +301,7 @@ def _checked_orders(
     return checked
 
 
-def _checked_types(types: Mapping[str, str], names: list[str]) -> dict[str, str]:
+def checked_types(types: Mapping[str, str], names: list[str]) -> dict[str, str]:
     types = {name: str(kind).lower() for name, kind in types.items()}
     for kind in types.values():
         if kind not in KINDS:

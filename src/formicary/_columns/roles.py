@@ -12,7 +12,7 @@ from formicary._files.table import ReadOptions, Table, find_column, quoted
 
 
 def row_keys(table: Table, key: str) -> pl.Series:
-    """Return who each row is, as text. 17, "17" and 17.0 are the same, as files of one table may differ so."""
+    """Return who each row is, as text. 17, "17" and 17.0 are the same, as two exports may differ so."""
     name = find_column(key, list(table.schema), "key")
     column = table.column(name)
     keys = as_text(column.fill_nan(None) if column.dtype.is_float() else column).str.strip_chars()

@@ -12,7 +12,7 @@ from formicary._files.table import counted, quoted, some
 from formicary._methods import make_method
 from formicary._pipeline import marks
 from formicary._pipeline.edits import Edits, Split
-from formicary._pipeline.fitting import fitted, fitted_labels, predictor_of
+from formicary._pipeline.fitting import fit_weights, fitted, fitted_labels, predictor_of
 from formicary._pipeline.following import matches, renumbered_like
 from formicary._pipeline.model import Model, as_saved
 from formicary._pipeline.request import is_count, with_settings
@@ -64,7 +64,7 @@ def split(result: Result, cluster: Any, into: Any = 2) -> Result:
 def _fitted_split(result: Result, number: int, into: int) -> Split:
     """Without a tree, clusters are fitted to the rows of the one."""
     run, model, X = result.run, result.model, result.run.prepared.X
-    rows = X[result.placed.labels == number]
+    rows = X[chosen := result.placed.labels == number]
     if not (rows != rows[:1]).any():
         where = " in the sample" * run.in_parts
         raise InputError(f"Cluster {number} cannot be split: it has no two rows{where} that differ.")
@@ -76,8 +76,11 @@ def _fitted_split(result: Result, number: int, into: int) -> Split:
     if method == "ants":
         least = least and max(1, least * len(X) // run.parts.n_rows)
         estimator.set_params(flag_outliers=False, metric=model.metric, min_size=least)
+    weights = fit_weights(run, estimator)
     try:
-        parts = predictor_of(estimator, fitted_labels(estimator, rows))
+        parts = predictor_of(
+            estimator, fitted_labels(estimator, rows, None if weights is None else weights[chosen])
+        )
     except InputError as error:
         raise InputError(
             f"Cluster {number}, of {counted(len(rows), 'row')}, cannot be split. {error}"

@@ -30,14 +30,20 @@ from formicary._pipeline.fitting import outlier_count
 from formicary._pipeline.folder import labels_name
 from formicary._pipeline.following import Change, changes
 from formicary._pipeline.model import Model
+from formicary._pipeline.moves import by_key, counted_moves, moves_facts
 from formicary._pipeline.result import Result
 from formicary._pipeline.summary import summary
 from formicary._report.views import Excerpt, Source, View, other_counts
+from formicary._rollup.telling import rollup_facts
 
 _NOTE = (
     "The sizes of the clusters, the number of outliers and any ARI are of all {:,} rows. The descriptions, "
     "typical rows, map, charts and notes on the columns come from a sample of {:,} rows, which includes "
     "every cluster and the outliers that score highest."
+)
+_WEIGHTED = (
+    "The fit, the shares and the profile are weighted by {}. Counts of rows are not, and nor are the charts "
+    "or the figures that describe each cluster."
 )
 
 
@@ -47,7 +53,7 @@ class Findings:
     def __init__(self, result: Result, labeled: labeling.Labeled) -> None:
         self.result, self._run, self._model = result, result.run, result.model
         self.sample, self.placed, self.counts = labeled[:3]
-        self._fair_outliers = labeled.fair_outliers
+        self._fair_outliers, self._weighed = labeled.fair_outliers, labeled.weighed
         model, verdict = result.model, result.model.record.verdict
         is_sliced = verdict == "separate" and model.edits.slices_a_group(model.n_fitted)
         self.verdict, self.ari = "overlapping" if is_sliced else verdict, labeled.ari
@@ -162,7 +168,32 @@ class Findings:
         found = describe_clusters(self.sample.features, labels, stability, self._weights, stands_for, earlier)
         found = with_names(found, names)
         found = [replace(each, suspicious=each.cluster in self._suspicious) for each in found]
-        return self._excerpt.resized(found, labels) if self._excerpt else found
+        found = self._excerpt.resized(found, labels) if self._excerpt else found
+        if (weighed := self._weighed) is None:
+            return found
+        return [replace(each, share=float(weighed[each.cluster] / weighed.sum())) for each in found]
+
+    @cached_property
+    def movers(self) -> pl.DataFrame | None:
+        """Each key, with the cluster that it went `from` and `to` since an earlier run."""
+        if self._run.before is None:
+            return None
+        now = labeling.every_key(self.result, str(self.sample.options.key))
+        assert not isinstance(now, str)
+        return by_key(self._run.before.rows, now)
+
+    @cached_property
+    def _about_rows(self) -> dict[str, Any]:
+        """What the JSON and the report say of a roll-up, of weights and of moves."""
+        options, rollup, movers = self.sample.options, self._run.rollup, self.movers
+        weight = options.row_weight
+        return {
+            "rollup": rollup and rollup_facts(rollup, self._run.parts.n_rows),
+            "row_weight": None
+            if weight is None
+            else {"column": str(weight), "text": _WEIGHTED.format(weight)},
+            "moves": None if movers is None else moves_facts(counted_moves(movers), str(options.key)),
+        }
 
     @cached_property
     def layout(self) -> Layout:
@@ -217,6 +248,8 @@ class Findings:
         if excerpt := self._excerpt:
             clusters = [c | {"typical_rows": excerpt.rows[c["typical_rows"]].tolist()} for c in clusters]
             outliers = [each | {"row": int(excerpt.rows[each["row"]])} for each in outliers]
+        if (weighed := self._weighed) is not None:
+            clusters = [each | {"weight": float(weighed[each["cluster"]])} for each in clusters]
         stabilities = [each["stability"] for each in clusters]
         return {
             "source": self._run.parts.name,
@@ -234,6 +267,7 @@ class Findings:
             "changes": [
                 {"cluster": c.cluster, "name": names.get(c.cluster)} | c._asdict() for c in self._changes
             ],
+            **self._about_rows,
             "clusters": clusters,
             "outliers": outliers,
             "columns": [asdict(decision) for decision in self.sample.decisions],

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import has_fit_parameter
 
 from formicary._baselines.nearest_center import NearestCenter
 from formicary._columns.nulls import cell_sampler
@@ -46,7 +47,8 @@ def fit(run: Run, workers: Workers) -> Result:
     """Fit the method, spend the budget of outliers, and number the clusters after any earlier model's."""
     found, earlier = fitted(run, workers), run.request.earlier
     if earlier is None:
-        return found if run.request.outliers is None or run.in_parts else _by_size(found)
+        is_ordered = run.in_parts or (run.request.outliers is None and run.row_weights is None)
+        return found if is_ordered else _by_size(found)
     X, count = run.prepared.X, found.model.n_fitted
     edits = following(earlier, run.request.keeps_edits, X, found.placed.labels, count)
     found = found.with_edits(replace(edits, threshold=found.model.edits.threshold))
@@ -65,7 +67,8 @@ def fitted(run: Run, workers: Workers) -> Result:
         centers = earlier.predictor._export()["centers"]
         estimator.set_params(**{"init": centers, "n_init": 1} if estimator.n_clusters == len(centers) else {})
     model = Model(run.prepared.encoder, type(estimator).__name__, record_of(run))
-    rows = _sampled(run, workers, model, estimator.random_state) if run.in_parts else (X, None)
+    weights = fit_weights(run, estimator)
+    rows = _sampled(run, workers, model, estimator.random_state) if run.in_parts else (X, weights)
     labels = fitted_labels(estimator, *rows)
     predictor, unedited = predictor_of(estimator, labels), None
     if not run.in_parts and predictor is None:
@@ -76,6 +79,20 @@ def fitted(run: Run, workers: Workers) -> Result:
     record = replace(model.record, verdict=getattr(estimator, "verdict_", None))
     model = replace(model, predictor=predictor, record=record)
     return _within_budget(Result(model, run, estimator, unedited), workers)
+
+
+def fit_weights(run: Run, estimator: Any) -> np.ndarray | None:
+    """Return the sample's weights with a mean of 1. Weights of thousands would pass for so much evidence."""
+    if run.row_weights is None:
+        return None
+    if not has_fit_parameter(estimator, "sample_weight"):
+        name = run.request.method or type(estimator).__name__
+        raise InputError(
+            f"The method {name!r} does not take {option('row_weight')}. The default method does."
+        )
+    if not run.row_weights.any():
+        raise InputError(f"{option('row_weight')}: the weights are all 0.")
+    return run.row_weights / run.row_weights.mean()
 
 
 def record_of(run: Run) -> Record:
@@ -93,6 +110,8 @@ def record_of(run: Run) -> Record:
         described=[feature.name for feature in prepared.features],
         reading=plain_reading(prepared.options.reading),
         form=Form.of(prepared.table),
+        rollup=run.rollup,
+        earlier_names=run.before.names if run.before else {},
     )
 
 
@@ -111,9 +130,10 @@ def _voter(predictor: Any, keeps_edits: bool) -> Any:
 
 
 def fitted_labels(estimator: Any, rows: np.ndarray, weights: np.ndarray | None = None) -> Any:
-    """Fit the estimator in place. Rows with weights are the distinct rows of a sample."""
-    if (fewest := np.min(getattr(estimator, "n_clusters", None) or 0)) > len(rows):
-        room = counted(len(rows), "row" if weights is None else "distinct row")
+    """Fit the estimator in place. Weights are the user's, or those of a sample's distinct rows."""
+    n_rows = len(rows) if weights is None else np.count_nonzero(weights)
+    if (fewest := np.min(getattr(estimator, "n_clusters", None) or 0)) > n_rows:
+        room = counted(n_rows, "row" if weights is None else "distinct row")
         raise InputError(f"Cannot make {fewest:,} clusters from {room}.")
     with stage("Clustering"):
         return estimator.fit_predict(rows, **({} if weights is None else {"sample_weight": weights}))
@@ -162,8 +182,10 @@ def _highest(count: int, *scores: np.ndarray) -> np.ndarray:
 
 
 def _by_size(found: Result) -> Result:
-    """Flagging may have changed which cluster is the largest."""
-    sizes = np.bincount(found.placed.labels + 1, minlength=found.model.n_fitted + 1)[1:]
+    """Flagging or weights may have changed which cluster is the largest."""
+    sizes = np.bincount(found.placed.labels + 1, found.run.row_weights, minlength=found.model.n_fitted + 1)[
+        1:
+    ]
     order = np.argsort(-sizes, kind="stable").tolist()
     return found.with_edits(found.model.edits.then({old: new for new, old in enumerate(order)}))
 
@@ -171,10 +193,16 @@ def _by_size(found: Result) -> Result:
 def _sampled(run: Run, workers: Workers, model: Model, random_state: Any) -> tuple[np.ndarray, np.ndarray]:
     size = int(np.clip(_SAMPLE_BYTES // (8 * run.prepared.X.shape[1]), _FEWEST_ROWS, SCOUTS))
     seed = int(check_random_state(random_state).randint(2**31))
-    sample = Sampler(partial(_encoded, model), size, seed).run(workers, run.parts.pieces)
+    unit = 1.0 if run.row_weights is None else float(run.row_weights.mean())
+    sample = Sampler(partial(_encoded, model, unit), size, seed).run(workers, run.parts.pieces)
     assert sample is not None
     return sample.rows, sample.shares
 
 
-def _encoded(model: Model, table: Table) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    return ((encoded.X, np.ones(len(encoded.X))) for encoded in model.encode_piece(table))
+def _encoded(model: Model, unit: float, table: Table) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    given = model.row_weights(table)
+    weights = np.ones(len(table.rows)) if given is None else given / unit
+    for encoded in model.encode_piece(table):
+        own, weights = np.split(weights, [len(encoded.X)])
+        if own.any():
+            yield encoded.X, own

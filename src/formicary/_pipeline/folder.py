@@ -30,6 +30,7 @@ from formicary._pipeline.model_file import MODEL_FILE, read_model
 from formicary._tasks.workers import Piece
 
 _LABELS, _LOCK = ("labels.csv", "labels.parquet"), ".formicary.lock"
+MOVES_FILES = ("moves.csv", "moves-by-key.csv")
 
 
 def labels_name(in_parts: bool) -> str:
@@ -42,10 +43,10 @@ class Folder(NamedTuple):
     place: Place
     overwrite: bool = False
 
-    def paths(self, in_parts: bool, has_vectors: bool = True) -> list[Place]:
-        """Return where the labels, the profile, the map, the report, any vectors and the model go."""
+    def paths(self, in_parts: bool, has_vectors: bool = True, has_moves: bool = False) -> list[Place]:
+        """Return where the labels, profile, map and report go, then any vectors and moves, and the model."""
         names = labels_name(in_parts), "profile.csv", "map.png", "report.html", *[VECTORS_FILE] * has_vectors
-        return [self.place / name for name in (*names, MODEL_FILE)]
+        return [self.place / name for name in (*names, *MOVES_FILES * has_moves, MODEL_FILE)]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -62,9 +63,15 @@ class Folder(NamedTuple):
                     with suppress(OSError):
                         Path(lock.lock_file).unlink()
 
-    def check(self, in_parts: bool, inputs: Collection[Identity], inherited: Collection[Handiwork]) -> None:
+    def check(
+        self,
+        in_parts: bool,
+        inputs: Collection[Identity],
+        inherited: Collection[Handiwork],
+        has_moves: bool = False,
+    ) -> None:
         """Refuse to write over an input, a file that is not as we left it, or handiwork not `inherited`."""
-        check_targets(targets := self.paths(in_parts), inputs)
+        check_targets(targets := self.paths(in_parts, has_moves=has_moves), inputs)
         present = [path.name for path in targets if path.is_file()]
         if self.overwrite or not present:
             return
@@ -95,10 +102,13 @@ class Folder(NamedTuple):
 
     def stale(self, written: Collection[str], inputs: Collection[Identity]) -> list[Place]:
         """Return the files of the earlier run that these do not replace, and that would pass for theirs."""
-        others = [self.place / name for name in (*_LABELS, VECTORS_FILE) if name not in written]
+        others = [self.place / name for name in (*_LABELS, VECTORS_FILE, *MOVES_FILES) if name not in written]
         present = [p for p in others if p.is_file() and not any(is_same(identity_of(p), i) for i in inputs)]
         model = self._model() if present else None
-        return [path for path in present if model and not self.changed(model, [path.name])]
+        if model is None:
+            return []
+        ours = (path for path in present if path.name not in MOVES_FILES or path.name in model.record.files)
+        return [path for path in ours if not self.changed(model, [path.name])]
 
     def _model(self) -> Model | None:
         with suppress(InputError):
@@ -111,7 +121,7 @@ def labeled_rows(path: Place) -> tuple[Parts, list[str]]:
 
     The parts name no files, so that new labels may replace these once every piece is staged.
     """
-    parts = folder_parts(path) if path.suffix == ".parquet" else Parts.of(_read_csv(path))
+    parts = folder_parts(path) if path.suffix == ".parquet" else Parts.of(read_own_csv(path))
     if not (results := last_results(list(parts.schema))):
         raise InputError(
             f"{path} no longer ends with the columns that a run adds. Move any others before them."
@@ -134,7 +144,7 @@ def _as_fitted(form: Form | None, n_results: int, load: Callable[[], Any]) -> Ta
     return table if form is None else form.given_to(table)
 
 
-def _read_csv(path: Place) -> Table:
+def read_own_csv(path: Place) -> Table:
     """The file is our own, so nothing about it is guessed."""
     try:
         with local_copy(path, str(path)) as file:

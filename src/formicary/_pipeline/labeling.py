@@ -11,6 +11,7 @@ import polars as pl
 
 from formicary._columns.prepared import Prepared
 from formicary._columns.results import with_results
+from formicary._columns.roles import row_keys
 from formicary._columns.values import ValueReader
 from formicary._core.errors import InputError
 from formicary._core.labels import Placement, adjusted_rand_index
@@ -19,7 +20,7 @@ from formicary._core.places import Place
 from formicary._files import limits
 from formicary._files.pandas_frames import to_partition
 from formicary._files.rows import joined
-from formicary._files.table import Table, quoted
+from formicary._files.table import Table, matching_names, quoted
 from formicary._parts.staging import stage_piece
 from formicary._parts.table import draws, taken, united
 from formicary._pipeline.model import Model, Notes
@@ -40,7 +41,8 @@ class Labeled(NamedTuple):
 
     `counts` has each cluster's rows and last the outliers; `pairs` has the rows by class and label.
     `numbers` is the final number of each cluster in the pieces that were staged. `fair_outliers` are those
-    of a sample that were drawn at random, and not for their scores.
+    of a sample that were drawn at random, and not for their scores. If rows have weights, `weighed` has their
+    sums, as `counts` has their numbers.
     """
 
     sample: Prepared
@@ -49,6 +51,7 @@ class Labeled(NamedTuple):
     pairs: Pairs
     numbers: Sequence[int] = ()
     fair_outliers: np.ndarray | None = None
+    weighed: np.ndarray | None = None
 
     @property
     def ari(self) -> float | None:
@@ -78,6 +81,7 @@ class _Shown(NamedTuple):
 
 class _Tally(NamedTuple):
     counts: np.ndarray
+    weighed: np.ndarray
     pairs: Pairs
     shown: _Shown
     drawn: _Shown
@@ -89,15 +93,16 @@ def label(result: Result, workers: Workers, staging: Place | None = None) -> Lab
 
     With a `staging` folder, the labelled pieces are left in it.
     """
-    model, sample = result.model, result.run.prepared
+    model, sample, weights = result.model, result.run.prepared, result.run.row_weights
     if not result.run.in_parts:
         labels = result.placed.labels
         pairs = Pairs() if sample.truth is None else _pairs(sample.truth, range(len(labels)), labels)
-        return Labeled(sample, result.placed, _counts(labels, 0), pairs)
+        weighed = None if weights is None else _counts(labels, 0, weights)
+        return Labeled(sample, result.placed, _counts(labels, 0), pairs, weighed=weighed)
     tally = tally_parts(result, workers, staging)
     order = np.arange(len(tally.counts) - 1)
     if not (model.edits.steps or model.edits.names):
-        order = np.argsort(-tally.counts[:-1], kind="stable")
+        order = np.argsort(-tally.weighed[:-1], kind="stable")
         model.predictor._renumber(order)
     known = {topic for encoded in model.encode_piece(sample.table) for topic in encoded.notes}
     fresh = [note for topic, note in tally.notes.items() if topic not in known]
@@ -108,9 +113,8 @@ def label(result: Result, workers: Workers, staging: Place | None = None) -> Lab
     placement = model.place(sample.X, sample.missing)
     sample = replace(sample, notes=(*sample.notes, *fresh))
     fair = np.flatnonzero(np.isin(sample.table.rows, tally.drawn.table.rows))
-    return Labeled(
-        sample, placement, tally.counts[[*order, -1]], tally.pairs, np.argsort(order).tolist(), fair
-    )
+    counts, weighed = tally.counts[[*order, -1]], None if weights is None else tally.weighed[[*order, -1]]
+    return Labeled(sample, placement, counts, tally.pairs, np.argsort(order).tolist(), fair, weighed)
 
 
 def tally_parts(result: Result, workers: Workers, staging: Place | None) -> _Tally:
@@ -142,6 +146,20 @@ def every_row(run: Run, model: Model) -> Any:
     return _over_parts(run, model, _labeled, pl.DataFrame.vstack)
 
 
+def every_key(result: Result, key: str) -> pl.DataFrame | str:
+    """The `Roster` of a result. The rows of a table in parts are placed again."""
+    run = result.run
+    if not matching_names([key], list(run.parts.schema)):
+        return f"the earlier table has no column {quoted(key)}"
+    if run.in_parts:
+        return _over_parts(run, result.model, partial(_keyed, key), pl.DataFrame.vstack)
+    return pl.DataFrame({"key": row_keys(run.prepared.table, key), "cluster": result.placed.labels})
+
+
+def _keyed(key: str, table: Table, model: Model) -> pl.DataFrame:
+    return pl.DataFrame({"key": row_keys(table, key), "cluster": _placed(table, model).labels})
+
+
 def _over_parts(run: Run, model: Model, work: Work[Any], merge: Merge[Any]) -> Any:
     with run.workers() as workers:
         return workers.fold(work, merge, run.parts.pieces, model.for_workers(workers.n_jobs), _STAGE)
@@ -171,11 +189,14 @@ def _label(table: Table, plan: _Plan) -> _Tally:
     shown = _Shown(table, labels, np.where(labels < 0, -placement.outlier_scores, lots))
     drawn = _Shown(taken(table, flagged), labels[flagged], lots[flagged])
     kept = _thinned(shown, plan.quotas), _thinned(drawn, plan.quotas)
-    return _Tally(_counts(labels, len(plan.quotas)), pairs, *kept, notes)
+    counts, weighed = (
+        _counts(labels, len(plan.quotas), each) for each in (None, plan.model.row_weights(table))
+    )
+    return _Tally(counts, weighed, pairs, *kept, notes)
 
 
-def _counts(labels: np.ndarray, length: int) -> np.ndarray:
-    return np.roll(np.bincount(labels + 1, minlength=length), -1)
+def _counts(labels: np.ndarray, length: int, weights: np.ndarray | None = None) -> np.ndarray:
+    return np.roll(np.bincount(labels + 1, weights, length), -1)
 
 
 def _pairs(codes: np.ndarray, classes: Sequence[Any], labels: np.ndarray) -> Pairs:
@@ -196,7 +217,9 @@ def _merged(quotas: np.ndarray, truth: str | None, first: _Tally, second: _Tally
     if len(pairs := first.pairs + second.pairs) > _MOST_PAIRS:
         raise InputError(f"{option('truth')}: the column {quoted(truth)} has too many values to be classes.")
     kept = _best_of(first.shown, second.shown, quotas), _best_of(first.drawn, second.drawn, quotas)
-    return _Tally(first.counts + second.counts, pairs, *kept, second.notes | first.notes)
+    return _Tally(
+        first.counts + second.counts, first.weighed + second.weighed, pairs, *kept, second.notes | first.notes
+    )
 
 
 def _best_of(one: _Shown, two: _Shown, quotas: np.ndarray) -> _Shown:

@@ -11,6 +11,7 @@ from formicary._columns.drift import Drift
 from formicary._columns.encoder import Encoded, Encoder
 from formicary._columns.guesses import Missing, doubting_guesses
 from formicary._columns.results import with_results
+from formicary._columns.roles import row_weights
 from formicary._core.errors import InputError
 from formicary._core.labels import OfTree, Placement
 from formicary._core.threads import ahead, blocks
@@ -20,6 +21,8 @@ from formicary._parts.table import PIECE_BYTES
 from formicary._pipeline import marks
 from formicary._pipeline.edits import Edits, Handiwork
 from formicary._pipeline.record import Record, plain_settings
+from formicary._rollup.plan import Rollup
+from formicary._rollup.rolling import as_entities
 
 Notes = dict[tuple[str, str], str]
 
@@ -67,6 +70,11 @@ class Model:
         return str(metric) if metric in METRICS else "euclidean"
 
     @property
+    def rollup(self) -> Rollup | None:
+        """How a log becomes the table that the encoder reads, if the fit was of one."""
+        return self.record.rollup
+
+    @property
     def handiwork(self) -> Handiwork:
         return self.edits.handiwork(self.n_fitted, self.n_fitted - self.n_unsplit)
 
@@ -103,6 +111,10 @@ class Model:
             batch = replace(table, cells=table.cells[part], rows=table.rows[part])
             yield self.encoder.encode(batch, self.record.own_reading, styles)
 
+    def row_weights(self, table: Table) -> np.ndarray | None:
+        """Return those of a piece of the model's own table, if it has any."""
+        return row_weights(table, self.record.options.get("row_weight"), self.record.own_reading)
+
     def place_piece(self, table: Table) -> tuple[Placement, Notes]:
         placements, notes = [], Notes()
         for encoded in self.encode_piece(table):
@@ -121,6 +133,8 @@ class Model:
         """Yield the cells of each batch of new rows and their placement, and count them in `drift`."""
         if self.inability:
             raise InputError(self.inability)
+        if self.rollup is not None:
+            batches = as_entities(batches, self.rollup, self.encoder.sources, reading)
         for cells, encoded in ahead(self._encode_new(batches, reading, tell, drift)):
             placement = self.place(encoded.X, encoded.missing)
             drift.add_labels(placement.labels)

@@ -12,12 +12,13 @@ import polars as pl
 from formicary._columns.roles import row_keys
 from formicary._core.errors import InputError
 from formicary._core.options import option
-from formicary._core.places import Place
+from formicary._core.places import Given, Place, is_folder, place_of
 from formicary._files import limits
 from formicary._files.table import Table, matching_names, quoted
 from formicary._parts.table import Parts
 from formicary._pipeline.folder import MOVES_FILES, Folder, labeled_rows, labels_name, read_own_csv
 from formicary._pipeline.model import Model
+from formicary._pipeline.model_file import model_path
 from formicary._tasks.workers import Workers
 
 # Given the name of a key, return an earlier run's rows as `key` and `cluster`, or why they are not at hand.
@@ -50,13 +51,13 @@ def _numbered(table: Table, key: str) -> pl.DataFrame:
     return pl.DataFrame({"key": row_keys(table, key), "row": table.rows})
 
 
-def roster_beside(file: Place, model: Model, key: str) -> pl.DataFrame | str:
-    """The `Roster` of a model file: the labels that were written beside it."""
-    folder = file.parent
+def roster_beside(like: Given, model: Model, key: str) -> pl.DataFrame | str:
+    """The `Roster` of a model's file or folder: the labels that were written beside it."""
+    folder = model_path(like).parent
     paths = [path for path in (folder / labels_name(each) for each in (False, True)) if path.is_file()]
     own = [path for path in paths if not Folder(folder).changed(model, [path.name])]
     if not own:
-        changed = paths and paths[0].name in model.record.files
+        changed = paths and paths[0].name in model.record.files and is_folder(place_of(like))
         return f"{paths[0]} was changed, or is of another run" if changed else no_roster(key)
     parts, results = labeled_rows(own[0])
     if not matching_names([key], list(parts.schema)):
@@ -66,7 +67,9 @@ def roster_beside(file: Place, model: Model, key: str) -> pl.DataFrame | str:
         table = piece.load()
         labels = table.column(results[0]).cast(pl.Int64)
         table = replace(table, cells=table.cells[list(matching_names([key], list(table.schema)).values())])
-        found.append(pl.DataFrame({"key": row_keys(form.given_to(table) if form else table, key), "cluster": labels}))
+        found.append(
+            pl.DataFrame({"key": row_keys(form.given_to(table) if form else table, key), "cluster": labels})
+        )
     return pl.concat(found)
 
 
@@ -78,16 +81,20 @@ def no_roster(key: str) -> str:
     )
 
 
-def before(roster: Roster, earlier: Model, key: str, keys: pl.Series) -> tuple[Before | None, list[str]]:
+def before(
+    roster: Roster | None, earlier: Model, key: str, keys: pl.Series
+) -> tuple[Before | None, list[str]]:
     """Return the earlier run's rows, if they are at hand, and what to warn of. `keys` are those of now."""
     try:
-        rows = roster(key)
+        rows = (roster or no_roster)(key)
     except InputError as error:
         raise InputError(f"In the earlier run's rows, {error}") from error
     if isinstance(rows, str):
         return None, [f"No moves are shown: {rows}."]
     if len(again := rows["key"].filter(~rows["key"].is_first_distinct())):
-        raise InputError(f"{option('key')}: {quoted(again[0])} is in two rows of the earlier run's {quoted(key)}.")
+        raise InputError(
+            f"{option('key')}: {quoted(again[0])} is in two rows of the earlier run's {quoted(key)}."
+        )
     notes = [
         f"No value of {quoted(key)} is in both runs, so all count as entered or left. The earlier are like "
         f"{quoted(rows['key'][0])}, and these like {quoted(keys[0])}."

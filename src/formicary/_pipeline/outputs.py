@@ -20,6 +20,7 @@ from formicary._pipeline import labeling
 from formicary._pipeline.findings import Findings
 from formicary._pipeline.folder import Folder
 from formicary._pipeline.model_file import write_model
+from formicary._pipeline.moves import counted_moves
 from formicary._pipeline.result import Result
 from formicary._tasks.workers import Workers
 
@@ -58,18 +59,20 @@ def staging_folder(parts: Parts, workers: Workers, out: Folder | None) -> Iterat
 
 
 def paths_of(findings: Findings, out: Folder) -> list[Place]:
-    return out.paths(findings.result.run.in_parts, embeds_text(findings.result.model.encoder.columns))
+    run, columns = findings.result.run, findings.result.model.encoder.columns
+    return out.paths(run.in_parts, embeds_text(columns), run.before is not None)
 
 
 def _check(findings: Findings, out: Folder) -> None:
-    result = findings.result
-    out.check(result.run.in_parts, [findings.input], result.inherited | {result.model.handiwork})
+    result, run = findings.result, findings.result.run
+    inherited = result.inherited | {result.model.handiwork}
+    out.check(run.in_parts, [findings.input], inherited, run.before is not None)
 
 
 def _write(findings: Findings, out: Folder, staging: Place | None, numbers: Sequence[int]) -> None:
     run = findings.result.run
     *files, model = paths_of(findings, out)
-    labels, profile, picture, report, *vectors = files
+    labels, profile, picture, report, *others = files
     with stage("Writing"), out.locked():
         with written_together() as draft_of:
             _ = findings.shown
@@ -81,8 +84,11 @@ def _write(findings: Findings, out: Folder, staging: Place | None, numbers: Sequ
             write_csv([findings.profile_frame.with_columns(plain)], draft_of(profile))
             draft_of(picture).write_bytes(png)
             draft_of(report).write_bytes(page.encode(errors="replace"))
-            if vectors:
-                write_vectors(run.prepared, draft_of(*vectors))
+            if embeds_text(kept.encoder.columns):
+                write_vectors(run.prepared, draft_of(others[0]))
+            if findings.movers is not None:
+                write_csv([counted_moves(findings.movers)], draft_of(others[-2]))
+                write_csv([findings.movers], draft_of(others[-1]))
             sums = {path.name: draft_of.checksum(path) for path in files}
             write_model(replace(kept, record=replace(kept.record, files=sums)), draft_of(model))
             _check(findings, out)  # The folder may have changed during the work.

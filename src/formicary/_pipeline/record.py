@@ -15,8 +15,11 @@ from formicary._files.form import Form
 from formicary._files.table import ReadOptions, Table, listed, matching_names
 from formicary._files.writing import as_it_was
 from formicary._methods import make_method, method_name
+from formicary._rollup.plan import Rollup
 
 _PREPARATION = ("columns", "types", "weights", "orders")
+# Each names one column, which a later table may lack, or have under another name.
+_ROLES = ("truth", "key", "row_weight")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Record:
     is what the user said of the file, `form` what a CSV file would not keep of its table, and `files` the
     checksum of each file that was written beside the model. A version 1 model recorded nothing: it has
     the first two, as far as its predictor shows them.
+
+    `rollup` made the table from a log. `earlier_names` are those of the clusters that its moves start from.
     """
 
     method: str | None
@@ -44,6 +49,8 @@ class Record:
     reading: Mapping[str, Any] = field(default_factory=dict)
     form: Form | None = None
     files: Mapping[str, int] = field(default_factory=dict)
+    rollup: Rollup | None = None
+    earlier_names: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def of_predictor(cls, predictor: Any) -> Self:
@@ -91,17 +98,22 @@ class Record:
         for key in kept.keys() & {"ignore", *_PREPARATION}:
             present, was = matching_names(list(kept[key]), names), kept[key]
             kept[key] = {n: was[n] for n in present} if isinstance(was, dict) else list(present)
-        if not matching_names(listed(kept.get("truth")), names):
-            kept.pop("truth", None)
+        for role in _ROLES:
+            kept[role] = asked.get(
+                role, kept[role] if matching_names(listed(kept.get(role)), names) else None
+            )
         kept["reading"] = replace(given.reading, missing=given.reading.missing or self.own_reading.missing)
         kept["ignore"] = list(dict.fromkeys([*kept.get("ignore", ()), *asked.get("ignore", ())]))
-        kept["truth"] = asked.get("truth", kept.get("truth"))
         kept["embedder"] = asked.get("embedder", kept.get("embedder"))
         return ColumnOptions(**kept)
 
     def as_json(self) -> dict[str, Any]:
         """All but the centres, which are kept as an array in the order of the sizes."""
         plain = {name: value for name, value in vars(self).items() if name != "centers"}
+        plain |= {
+            "rollup": self.rollup and self.rollup.as_json(),
+            "earlier_names": [*self.earlier_names.items()],
+        }
         return plain | {"sizes": list(self.sizes.items()), "form": self.form and self.form._asdict()}
 
     @classmethod
@@ -110,7 +122,9 @@ class Record:
         sizes = {int(number): int(size) for number, size in saved["sizes"]}
         form = saved.get("form") and Form.from_json(saved["form"])
         parts = {"sizes": sizes, "centers": dict(zip(sizes, centers, strict=True)), "form": form}
-        record = cls(**{**saved, **parts})
+        rollup = saved.get("rollup") and Rollup.from_json(saved["rollup"])
+        names = {int(number): str(name) for number, name in saved.get("earlier_names", ())}
+        record = cls(**{**saved, **parts, "rollup": rollup, "earlier_names": names})
         ColumnOptions(**{**record.options, "reading": record.own_reading})
         if not (
             centers.shape[1:] == (width,)
@@ -143,7 +157,7 @@ def plain_settings(estimator: Any) -> dict[str, Any]:
 def plain_options(options: ColumnOptions) -> dict[str, Any]:
     """The options about columns that were given, spelt in one way."""
     plain = vars(options) | {"reading": None}
-    plain["truth"] = None if options.truth is None else str(options.truth)
+    plain |= {role: None if plain[role] is None else str(plain[role]) for role in ("per", *_ROLES)}
     plain["scale"] = None if options.scale is None else bool(options.scale)
     plain |= {key: list(map(str, listed(plain[key]))) for key in ("ignore", "columns")}
     spellings: dict[str, Any] = {

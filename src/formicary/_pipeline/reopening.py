@@ -12,6 +12,7 @@ from formicary._pipeline.findings import Findings
 from formicary._pipeline.fitting import record_of
 from formicary._pipeline.folder import Folder, labeled_rows, labels_name, without_results
 from formicary._pipeline.model import Model
+from formicary._pipeline.moves import Before, before_in
 from formicary._pipeline.outputs import finished, staging_folder
 from formicary._pipeline.preparing import prepare
 from formicary._pipeline.request import Request, earlier_model
@@ -41,7 +42,10 @@ def edit(
         out.check(in_parts, [], {model.handiwork})
         if not in_place and Folder(folder).changed(model, [path.name]):
             tell(f"{path} was changed, or is of another run. Its rows are labelled by the model.")
-        result = change(editing.to_edit(_reopened(model, path, workers)), workers)
+        before, notes = before_in(folder, model)
+        for note in notes:
+            tell(note)
+        result = change(editing.to_edit(_reopened(model, path, workers, before)), workers)
         with staging_folder(result.run.parts, workers, out) as staging:
             findings = finished(result, workers, out, staging)
     for note in findings.warnings:
@@ -49,12 +53,14 @@ def edit(
     return findings
 
 
-def _reopened(model: Model, labels: Place, workers: Workers) -> Result:
+def _reopened(model: Model, labels: Place, workers: Workers, before: Before | None) -> Result:
     record, parts = model.record, without_results(model, *labeled_rows(labels))
     parts = replace(parts, name=record.source or labels.resolve().parent.name)
     options = ColumnOptions(reading=record.reading_of_new(record.own_reading))
     prepared = prepare(parts, workers, options, record.seed, model)
     request = Request(record.estimator(None, workers.n_jobs), record.outliers)
-    run = Run(parts, prepared, request, record.seed, n_jobs=workers.n_jobs)
+    run = Run(
+        parts, prepared, request, record.seed, n_jobs=workers.n_jobs, rollup=record.rollup, before=before
+    )
     model = replace(model, record=replace(record_of(run), verdict=record.verdict))
     return Result(model, run, model.predictor, None if run.in_parts else model.predictor._place(prepared.X))

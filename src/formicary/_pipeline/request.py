@@ -13,18 +13,21 @@ from formicary._core.places import Given
 from formicary._methods import DEFAULT_METHOD, METHODS_THAT_NEED_K, make_method, method_name
 from formicary._pipeline.model import Model
 from formicary._pipeline.model_file import model_path, read_model
+from formicary._pipeline.moves import Roster
 
 
 class Request(NamedTuple):
     """An estimator that is never fitted itself, and a budget of `outliers`: a share, or a whole number.
 
-    `earlier` is the model to follow, and `keeps_edits` says that its merges and splits carry over.
+    `earlier` is the model to follow, and `keeps_edits` says that its merges and splits carry over. `roster`
+    gives the rows that it labelled, if they may be at hand.
     """
 
     estimator: Any
     outliers: float | None = None
     earlier: Model | None = None
     keeps_edits: bool = False
+    roster: Roster | None = None
 
     @property
     def method(self) -> str | None:
@@ -37,6 +40,7 @@ def make_request(
     n_jobs: int | None,
     outliers: Any = None,
     earlier: Model | None = None,
+    roster: Roster | None = None,
     **settings: Any,
 ) -> Request:
     """Check a request. The method is a name, an estimator to copy or None, and `settings` are its own.
@@ -70,7 +74,7 @@ def make_request(
         estimator = method
     if outliers is not None and "flag_outliers" in estimator.get_params():
         settings["flag_outliers"] = False
-    return Request(with_settings(estimator, **settings), _budget(outliers), earlier, keeps_edits)
+    return Request(with_settings(estimator, **settings), _budget(outliers), earlier, keeps_edits, roster)
 
 
 def _carried_over(earlier: Model, method: str) -> dict[str, Any]:

@@ -5,12 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from formicary._columns.prepared import Prepared
+from formicary._columns.roles import row_weights
 from formicary._core.labels import Placement
 from formicary._parts.table import Parts
 from formicary._pipeline.edits import Edits, Handiwork
 from formicary._pipeline.model import Model
+from formicary._pipeline.moves import Before
 from formicary._pipeline.request import Request
+from formicary._rollup.plan import Rollup
 from formicary._tasks.workers import Workers, workers_for
 
 
@@ -18,7 +23,8 @@ from formicary._tasks.workers import Workers, workers_for
 class Run:
     """The rows as `parts`, their `prepared` sample, what was asked of them, and where a pass over them runs.
 
-    A table in memory is its own sample. `index` is that of a pandas or Dask frame.
+    A table in memory is its own sample. `index` is that of a pandas or Dask frame. If the source was a log,
+    `rollup` made the rows. `before` has the clusters that their keys had in an earlier run.
     """
 
     parts: Parts
@@ -28,6 +34,15 @@ class Run:
     scheduler: Any = None
     n_jobs: int | None = None
     index: Any = None
+    rollup: Rollup | None = None
+    before: Before | None = None
+
+    @cached_property
+    def row_weights(self) -> np.ndarray | None:
+        """Those of the sample, if the rows have weights."""
+        return row_weights(
+            self.prepared.table, self.prepared.options.row_weight, self.prepared.options.reading
+        )
 
     @property
     def in_parts(self) -> bool:

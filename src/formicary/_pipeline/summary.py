@@ -7,19 +7,41 @@ from formicary._core.labels import UNSTEADY
 from formicary._explanation.verdict import doubts
 from formicary._files.table import counted
 
-_CLUSTERS, _COLUMNS = 40, 30
+_CLUSTERS, _COLUMNS, _MOVES = 40, 30, 5
 _INDENT = " " * 9
 
 
 def summary(facts: dict[str, Any], n_used: int) -> str:
     """Lay out what `TableResult.to_dict` holds. Rows are numbered from 1, as in the report."""
     sections = [
+        _rollup(facts["rollup"]),
         _columns(facts["columns"], n_used),
         _alternatives(facts["alternatives"], facts["level_text"]),
         _clusters(facts["clusters"]),
     ]
-    sections += [_changes(facts["changes"]), _outliers(facts), _verdict(facts)]
+    sections += [_changes(facts["changes"]), _moves(facts["moves"]), _outliers(facts), _verdict(facts)]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _rollup(rollup: dict[str, Any] | None) -> list[str]:
+    if rollup is None:
+        return []
+    first, *others = (shortened(note, 200) for note in rollup["notes"])
+    made = [f"  {shortened(each['name'])}: {shortened(each['meaning'], 120)}" for each in rollup["columns"]]
+    return [first, *made[:_COLUMNS], *_more(len(made) - _COLUMNS), *others]
+
+
+def _moves(moves: dict[str, Any] | None) -> list[str]:
+    if moves is None:
+        return []
+    flows = [each for each in moves["flows"] if None not in (each["from"], each["to"])]
+    flows = sorted((each for each in flows if each["from"] != each["to"]), key=lambda each: -each["rows"])
+    lines = [f"  From {_end(each['from'])} to {_end(each['to'])}: {each['rows']:,}" for each in flows]
+    return [shortened(moves["text"], 200), *lines[:_MOVES], *_more(len(lines) - _MOVES)]
+
+
+def _end(cluster: int) -> str:
+    return "the outliers" if cluster < 0 else f"cluster {cluster}"
 
 
 def _columns(columns: list[dict[str, Any]], used: int) -> list[str]:
@@ -94,6 +116,8 @@ def _verdict(facts: dict[str, Any]) -> list[str]:
         lines.append(f"Other numbers of clusters that the data supports: {', '.join(others)}.")
     if facts["ari"] is not None:
         lines.append(f"ARI against the truth: {facts['ari']:.3f} (1 is a perfect match, and 0 is chance).")
+    if facts["row_weight"] is not None:
+        lines.append(shortened(facts["row_weight"]["text"], 300))
     if facts["sample"] is not None:
         lines.append(facts["sample"]["note"])
     return lines

@@ -88,7 +88,11 @@ def _turn(cluster: int | None) -> tuple[int, int]:
 
 
 def _bars(
-    counts: Sequence[tuple[Any, int]], names: Mapping[int, str], absent: str, colors: Mapping[int, str], scale: float
+    counts: Sequence[tuple[Any, int]],
+    names: Mapping[int, str],
+    absent: str,
+    colors: Mapping[int, str],
+    scale: float,
 ) -> dict[Any, Bar]:
     special, sizes = {None: absent, -1: "Outliers", _OTHERS: "Smaller clusters"}, _sizes(counts)
     bars, top = {}, float(_SPACE)

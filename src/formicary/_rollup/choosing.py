@@ -80,7 +80,11 @@ def _why_unread(sample: Table, name: str, ignored: Collection[str]) -> str | Non
         return "it was the index of a data frame"
     if name in earlier_results(list(sample.schema)):
         return "an earlier run wrote it"
-    return "its cells are lists or records" if name in sample.unpacked or is_opaque(sample.column(name)) else None
+    return (
+        "its cells are lists or records"
+        if name in sample.unpacked or is_opaque(sample.column(name))
+        else None
+    )
 
 
 def _why_not_summed(found: Feature | Decision) -> str:
@@ -125,7 +129,9 @@ def _shares(reader: ValueReader, found: Feature | Decision) -> list[Measure]:
         common = np.array([1])
     elif len(shares) < 2 or shares[common].sum() < 0.5:
         return []
-    return [Measure(f"{name}_{slug(levels.names[at])}_share", "share", name, (levels.keys[at],)) for at in common]
+    return [
+        Measure(f"{name}_{slug(levels.names[at])}_share", "share", name, (levels.keys[at],)) for at in common
+    ]
 
 
 def _amounts(numbers: list[Number]) -> Iterator[Measure]:
@@ -152,7 +158,9 @@ def _amounts(numbers: list[Number]) -> Iterator[Measure]:
             yield from (m._replace(describing=f"it goes with {amounts[0].name}") for m in (total, average))
         else:
             yield from (total._replace(describing="the average and the events give it"), average)
-    yield from (Measure(f"average_{each.name}", "average", each.name) for each in numbers if each.name in levels)
+    yield from (
+        Measure(f"average_{each.name}", "average", each.name) for each in numbers if each.name in levels
+    )
 
 
 def _is_small_count(values: np.ndarray) -> bool:

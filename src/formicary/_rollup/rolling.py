@@ -1,7 +1,8 @@
 """From a log to its table of entities: for a fit, in memory or in parts, and for new rows in batches."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,16 @@ from formicary._core.errors import InputError
 from formicary._core.options import option
 from formicary._files.cells import is_opaque
 from formicary._files.rows import joined
-from formicary._files.table import ReadOptions, Table, counted, find_column, listed, matching_names, quoted, some
+from formicary._files.table import (
+    ReadOptions,
+    Table,
+    counted,
+    find_column,
+    listed,
+    matching_names,
+    quoted,
+    some,
+)
 from formicary._parts.table import Parts, draws, taken
 from formicary._rollup.choosing import choose_plan
 from formicary._rollup.plan import Census, Rollup
@@ -85,6 +95,16 @@ def roll_up_new(batches: Iterable[Table], plan: Rollup, used: Collection[str], r
     return _table(replace(batch, notes=tuple(notes)), merged(*tallies), asked, plan)
 
 
+def as_entities(
+    batches: Iterator[Table], plan: Rollup, used: Collection[str], reading: ReadOptions
+) -> Iterator[Table]:
+    """Yield the rows to place: a log's entities, or the batches themselves if they are entities already."""
+    for first in islice(batches, 1):
+        every = chain([first], batches)
+        is_ready = is_rolled_up(plan, used, list(first.schema))
+        yield from every if is_ready else [roll_up_new(every, plan, used, reading)]
+
+
 def is_rolled_up(plan: Rollup, used: Collection[str], names: Sequence[str]) -> bool:
     """Whether a table has the new columns already, as labels.csv does."""
     wanted = list({*used, *(each.name for each in plan.measures if each.aggregate == "count")})
@@ -151,13 +171,15 @@ def for_entities(options: ColumnOptions, plan: Rollup) -> ColumnOptions:
             made.setdefault(source, []).append(measure.name)
 
     def meant(name: Any) -> list[str]:
-        found = matching_names([str(name)], [*made, *(each.name for each in plan.measures if each.name not in made)])
+        found = matching_names(
+            [str(name)], [*made, *(each.name for each in plan.measures if each.name not in made)]
+        )
         return made.get(found.get(str(name), ""), [name])
 
     def is_kept(name: Any) -> bool:
         return len(names := meant(name)) == 1 and bool(matching_names([str(name)], list(map(str, names))))
 
-    for role in ("truth", "row_weight"):
+    for role in ("truth", "key", "row_weight"):
         if (name := getattr(options, role)) is not None and not is_kept(name):
             raise InputError(
                 f"{option(role)}: the column {quoted(name)} must have one value for each {quoted(plan.per)}."
@@ -166,7 +188,7 @@ def for_entities(options: ColumnOptions, plan: Rollup) -> ColumnOptions:
     return replace(
         options,
         per=plan.per,
-        key=plan.per,
+        key=plan.per if options.key is None else options.key,
         ignore=[new for name in listed(options.ignore) for new in meant(name)],
         columns=[new for name in listed(options.columns) for new in meant(name) or [name]],
         types={name: kind for name, kind in (options.types or {}).items() if is_kept(name)},

@@ -80,7 +80,9 @@ def tally(
         name, source = measure.name, str(measure.source)
         if measure.aggregate in ("total", "average"):
             amounts = values[source] * values[measure.times] if measure.times else values[source]
-            terms[f"sum:of {name}"] = amounts = amounts if measure.aggregate == "total" else of_events(amounts)
+            terms[f"sum:of {name}"] = amounts = (
+                amounts if measure.aggregate == "total" else of_events(amounts)
+            )
             if measure.aggregate == "average":
                 terms[f"sum:cells {name}"] = amounts.is_not_null()
         elif measure.aggregate == "share":
@@ -89,7 +91,11 @@ def tally(
             terms[f"sum:of {name}"] = pl.Series(is_in[levels.codes]) & ~refunds
             terms[f"sum:categories {source}"] = pl.Series(levels.codes >= 0) & ~refunds
         else:
-            cells = table.column(names[source]).clone().scatter(np.flatnonzero(reader.blanks(names[source])), None)
+            cells = (
+                table.column(names[source])
+                .clone()
+                .scatter(np.flatnonzero(reader.blanks(names[source])), None)
+            )
             if measure.aggregate == "constant":
                 terms[f"min:of {name}"] = terms[f"max:of {name}"] = cells
             else:
@@ -154,7 +160,9 @@ def _measured(measure: Measure, plan: Rollup, reference: float) -> pl.Expr:
         case "days_active":
             return _ratio(pl.col("max:time") - pl.col("min:time"), pl.lit(DAY))
         case "total":  # A purchase and its refund must leave 0, not 1e-15.
-            return pl.when(own.abs() > own.abs().median() / 10**_SUM_DIGITS).then(_rounded(own)).otherwise(0.0)
+            return (
+                pl.when(own.abs() > own.abs().median() / 10**_SUM_DIGITS).then(_rounded(own)).otherwise(0.0)
+            )
         case "average":
             return _ratio(_rounded(own), pl.col(f"sum:cells {name}"))
         case "share":

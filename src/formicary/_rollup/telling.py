@@ -21,7 +21,11 @@ _FEWEST_IDS = 30
 
 def period_note(fitted: Period | None, new: Period | None) -> list[str]:
     """Warn if a new log is much longer or shorter than that of the fit."""
-    if fitted is None or new is None or max(fitted.days, new.days) <= _OTHER_LENGTH * min(fitted.days, new.days):
+    if (
+        fitted is None
+        or new is None
+        or max(fitted.days, new.days) <= _OTHER_LENGTH * min(fitted.days, new.days)
+    ):
         return []
     length, effect = ("longer", "higher") if new.days > fitted.days else ("shorter", "lower")
     return [
@@ -32,7 +36,9 @@ def period_note(fitted: Period | None, new: Period | None) -> list[str]:
 
 def _span(period: Period) -> str:
     first, last = (np.datetime64(int(each), "s").astype("datetime64[D]") for each in period)
-    length = counted(round(period.days), "day") if period.days >= 2 else counted(round(24 * period.days), "hour")
+    length = (
+        counted(round(period.days), "day") if period.days >= 2 else counted(round(24 * period.days), "hour")
+    )
     return f"{length} from {first} to {last}"
 
 
@@ -40,9 +46,11 @@ def rollup_facts(plan: Rollup, n_entities: int) -> dict[str, Any]:
     """Return the roll-up for the JSON, the summary and the report."""
     census, period = plan.census, f", over {_span(plan.period)}," if plan.period else ""
     told = [f"Rolled {counted(census.n_rows, 'row')}{period} up to {n_entities:,}: one for each {plan.per}."]
+    if not census.n_rows:
+        told = [f"The table had been rolled up already, to one row for each {plan.per}."]
     if census.n_without_id:
         told.append(f"Rows with no {plan.per} were left out: {census.n_without_id:,}.")
-    if plan.refunds:
+    if census.n_refunds:
         told.append(
             f"Rows with a negative {plan.refunds} are refunds: {census.n_refunds:,}. They are taken off the "
             "totals, and do not count as events."
@@ -50,7 +58,9 @@ def rollup_facts(plan: Rollup, n_entities: int) -> dict[str, Any]:
     if constants := [each.name for each in plan.measures if each.aggregate == "constant"]:
         told.append(f"Constant for each {plan.per}, and kept as they are: {some(constants)}.")
     told += [f"{quoted(name)} was not rolled up: {why}." for name, why in list(plan.left_out.items())[:20]]
-    made = [{"name": m.name, "meaning": _meaning(m, plan)} for m in plan.measures if m.aggregate != "constant"]
+    made = [
+        {"name": m.name, "meaning": _meaning(m, plan)} for m in plan.measures if m.aggregate != "constant"
+    ]
     return {"per": plan.per, **census._asdict(), "columns": made, "notes": told}
 
 
