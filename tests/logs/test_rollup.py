@@ -117,6 +117,30 @@ def test_a_column_that_seldom_changes_is_kept_and_reported(purchases):
     assert "'age' is taken as constant for each 'customer_id', but differs for 1 of 150" in table.notes[0]
 
 
+def test_a_mix_or_an_average_of_noise_only_describes(purchases):
+    log, rng = purchases(), np.random.default_rng(0)
+    log = log.with_columns(till=rng.choice(["a", "b", "c"], log.height), wait=rng.exponential(9, log.height))
+    table, _ = rolled(log, "customer_id")
+    counting = set(table.cells.columns[1:]) - table.describing.keys()
+    shares = {f"aisle_{each}_share" for each in ("food", "home", "toys")}
+    assert counting == {"events", "days_since_last", "total_amount", *shares}
+
+
+def test_cells_of_any_type_are_rolled_up():
+    who = pl.int_range(40) % 4
+    constants = {
+        "none": pl.lit(None),
+        "flag": who > 1,
+        "money": who.cast(pl.Decimal(6, 2)),
+        "word": pl.when(pl.int_range(40) > 3).then(who.cast(pl.String) + "x").cast(pl.Categorical),
+        "born": pl.date(1990, 1, who + 1),
+    }
+    log = pl.select(who=who, stay=pl.duration(seconds=pl.int_range(40) * 30), **constants)
+    table, _ = rolled(log, "who")
+    assert_frame_equal(table.cells.select(*constants), log[4:8].select(*constants))
+    assert table.cells["total_stay"].to_list() == [5400, 5700, 6000, 6300]
+
+
 def test_an_option_about_a_column_of_the_log_reaches_those_made_from_it(purchases):
     options = ColumnOptions(per="customer_id", ignore=["aisle", "events"], weights={"Amount": 2})
     plan = planned(Parts.of(read_table(purchases(30))), Here(1), options)

@@ -131,7 +131,7 @@ def _voter(predictor: Any, keeps_edits: bool) -> Any:
 
 def fitted_labels(estimator: Any, rows: np.ndarray, weights: np.ndarray | None = None) -> Any:
     """Fit the estimator in place. Weights are the user's, or those of a sample's distinct rows."""
-    n_rows = len(rows) if weights is None else np.count_nonzero(weights)
+    n_rows = len(rows) if weights is None else int(np.count_nonzero(weights))
     if (fewest := np.min(getattr(estimator, "n_clusters", None) or 0)) > n_rows:
         room = counted(n_rows, "row" if weights is None else "distinct row")
         raise InputError(f"Cannot make {fewest:,} clusters from {room}.")

@@ -39,7 +39,7 @@ def choose_plan(
     reader, ids = ValueReader(sample, reading), tidy_ids(sample.column(per), reading)
     names = [name for name in sample.schema if name != per]
     left_out = {name: why for name in names if (why := _why_unread(sample, name, ignored))}
-    constants = [name for name in names if name not in left_out and is_constant(reader, name, ids)]
+    constants = [name for name in names if name not in left_out and _is_constant(reader, name, ids)]
     sources, others = {name: Source(name, "cells") for name in constants}, list[Measure]()
     numbers, dates = list[Number](), list[Number]()
     for name in (name for name in names if name not in left_out and name not in constants):
@@ -69,6 +69,11 @@ def choose_plan(
         *others,
         *(Measure(name, "constant", name) for name in constants),
     ]
+    by_name, pairs = {each.name: each.values for each in numbers}, _pairs(ids)
+    for place, measure in enumerate(measures):
+        values = _of_each_event(reader, measure, by_name, refunds)
+        if values is not None and not measure.describing and not _is_a_habit(values, pairs):
+            measures[place] = measure._replace(describing="it varies no more than chance would make it")
     read = tuple(sources[name] for name in names if name in sources)
     return Rollup(per, read, named_apart(measures, sample.schema), refunds, left_out=left_out)
 
@@ -95,19 +100,46 @@ def _why_not_summed(found: Feature | Decision) -> str:
     return f"a column of the type {found.kind} has no total and no mix"
 
 
-def is_constant(reader: ValueReader, name: str, ids: pl.Series) -> bool:
+def _is_constant(reader: ValueReader, name: str, ids: pl.Series) -> bool:
     """Whether a column tells of the entity, and not of the event. It is judged on pairs of filled cells."""
-    rows = pl.DataFrame({"id": ids, "cell": as_text(reader.table.column(name)), "blank": reader.blanks(name)})
-    rows = rows.drop_nulls("id").sample(fraction=1, shuffle=True, seed=0)
-    filled = rows.filter(~pl.col("blank"))
-    n_pairs, n_possible = (each.height - each["id"].n_unique() for each in (filled, rows))
-    if not n_pairs:
-        return filled.is_empty()
-    ids, cells, _ = filled.sort("id", maintain_order=True)
-    n_differ = int(((ids == ids.shift()) & (cells != cells.shift())).sum())
-    by_chance = n_pairs * (1 - ((cells.unique_counts().to_numpy() / len(cells)) ** 2).sum())
+    filled = ~reader.blanks(name) & ids.is_not_null().to_numpy()
+    cells, (first, second) = as_text(reader.table.column(name)).filter(filled), _pairs(ids.filter(filled))
+    if not len(first):
+        return cells.is_empty()
+    by_chance = len(first) * (1 - ((cells.unique_counts().to_numpy() / len(cells)) ** 2).sum())
     # A few pairs in a column that is mostly blank may agree by luck.
-    return bool(n_differ <= _SELDOM * by_chance and (2 * n_pairs >= n_possible or by_chance >= 5))
+    is_enough = 2 * len(first) >= ids.count() - ids.drop_nulls().n_unique() or by_chance >= 5
+    return bool(is_enough and (cells[first] != cells[second]).sum() <= _SELDOM * by_chance)
+
+
+def _pairs(ids: pl.Series) -> np.ndarray:
+    """Return pairs of rows of one entity, at random, in shape (2, n_pairs)."""
+    rows = ids.to_frame("id").with_row_index().drop_nulls().sample(fraction=1, shuffle=True, seed=0)
+    places, ids = rows.sort("id", maintain_order=True)
+    later = (ids == ids.shift()).arg_true()
+    return np.array([places[later - 1].to_numpy(), places[later].to_numpy()])
+
+
+def _of_each_event(
+    reader: ValueReader, measure: Measure, numbers: Mapping[str, np.ndarray], refunds: str | None
+) -> np.ndarray | None:
+    """Return the values that a measure is the mean of, if it is one."""
+    if measure.aggregate == "share":
+        levels = reader.levels(str(measure.source))
+        return np.append(np.isin(levels.keys, measure.values), np.nan)[levels.codes]
+    if measure.aggregate == "refund_share":
+        return (numbers[str(refunds)] < 0).astype(float)
+    return numbers[str(measure.source)] if measure.aggregate == "average" else None
+
+
+def _is_a_habit(values: np.ndarray, pairs: np.ndarray) -> bool:
+    """Whether two events of one entity are more alike than any two, by three standard errors.
+
+    If not, the entities' means are noise, which would blur the segments or cut them at random.
+    """
+    both = pl.DataFrame(list(values[pairs]), nan_to_null=True).drop_nulls()
+    likeness = both.select(pl.corr(*both.columns, method="spearman")).item() or 0
+    return bool(likeness * np.sqrt(both.height) > 3)
 
 
 def _recurs(cells: pl.Series, ids: pl.Series) -> bool:

@@ -17,9 +17,9 @@ from formicary._files.table import ReadOptions, Table
 from formicary._rollup.plan import DAY, Measure, Period, Rollup, Source
 
 # The columns of a tally are named "how:what". This is how each is made of rows, and of other tallies.
-_OF_ROWS = {"sum": pl.Expr.sum, "min": pl.Expr.min, "max": pl.Expr.max}
-_OF_TALLIES = _OF_ROWS | {"set": lambda cells: cells.explode().drop_nulls().unique()}
-_OF_ROWS = _OF_ROWS | {"set": lambda cells: cells.drop_nulls().unique()}
+_ALIKE = {"sum": pl.Expr.sum, "min": pl.Expr.min, "max": pl.Expr.max}
+_OF_TALLIES = _ALIKE | {"set": lambda cells: cells.explode().drop_nulls().unique()}
+_OF_ROWS = _ALIKE | {"set": lambda cells: cells.drop_nulls().unique()}
 # A sum's last digits depend on the order of its terms. Six are plenty for a mean or a share.
 _SUM_DIGITS, _DIGITS = 12, 6
 
@@ -54,7 +54,12 @@ def tidy_ids(cells: pl.Series, reading: ReadOptions) -> pl.Series:
     elif not reading.missing:
         return cells
     text = as_text(cells).str.strip_suffix(".0") if cells.dtype.is_float() else as_text(cells)
-    return cells.clone().scatter(tidied(text, GAPS, reading.missing).is_null().arg_true(), None)
+    return _without(cells, tidied(text, GAPS, reading.missing).is_null())
+
+
+def _without(cells: pl.Series, dropped: pl.Series) -> pl.Series:
+    """Return the cells with nulls in these places, whatever their type."""
+    return pl.select(pl.when(~dropped).then(cells)).to_series() if dropped.any() else cells
 
 
 def tally(
@@ -62,48 +67,48 @@ def tally(
 ) -> Tally:
     """Tally one piece. `names` lead from the plan's names to its own, and `styles` are as in `Encoded`."""
     reader = ValueReader(table, reading)
+    terms = {"id": table.column(names[plan.per])} | dict(_terms(reader, plan, names, styles))
+    sums = _grouped(pl.DataFrame(terms), _OF_ROWS)
+    # There are far fewer ids to tidy than rows.
+    sums = sums.with_columns(id=tidy_ids(sums["id"], reading))
+    return Tally(sums if sums["id"].is_unique().all() else _grouped(sums, _OF_TALLIES), reader.notes)
+
+
+def _terms(
+    reader: ValueReader, plan: Rollup, names: Mapping[str, str], styles: dict[str, str]
+) -> Iterator[tuple[str, pl.Series]]:
+    """Yield each column of the tally, with what each row adds to it."""
     values = {
         each.name: pl.Series(_values(reader, names[each.name], each, styles), nan_to_null=True)
         for each in plan.sources
         if each.kind in ("number", "date")
     }
-    rows = pl.Series(np.ones(len(table.rows), bool))
+    yield "sum:rows", (rows := pl.repeat(True, len(reader.table.rows), eager=True))
     refunds = (values[plan.refunds] < 0).fill_null(False) if plan.refunds else ~rows
-    terms = {"sum:rows": rows} | ({"sum:refunds": refunds} if plan.refunds else {})
-
-    def of_events(column: pl.Series) -> pl.Series:
-        return column.set(refunds, None) if plan.refunds else column
-
+    if plan.refunds:
+        yield "sum:refunds", refunds
     if plan.clock:
-        terms["min:time"] = terms["max:time"] = of_events(values[plan.clock])
-    for measure in (each for each in plan.measures if each.source):
-        name, source = measure.name, str(measure.source)
-        if measure.aggregate in ("total", "average"):
-            amounts = values[source] * values[measure.times] if measure.times else values[source]
-            terms[f"sum:of {name}"] = amounts = (
-                amounts if measure.aggregate == "total" else of_events(amounts)
-            )
-            if measure.aggregate == "average":
-                terms[f"sum:cells {name}"] = amounts.is_not_null()
-        elif measure.aggregate == "share":
+        yield from dict.fromkeys(["min:time", "max:time"], _without(values[plan.clock], refunds)).items()
+    for name, aggregate, source, keys, times, _ in plan.measures:
+        if source is None:
+            continue
+        if aggregate in ("total", "average"):
+            amounts = values[source] * values[times] if times else values[source]
+            if aggregate == "average":
+                yield f"sum:cells {name}", (amounts := _without(amounts, refunds)).is_not_null()
+            yield f"sum:of {name}", amounts
+        elif aggregate == "share":
             levels = reader.levels(names[source], kept=_kept(plan, source))
-            is_in = np.append(np.isin(levels.keys, measure.values), False)
-            terms[f"sum:of {name}"] = pl.Series(is_in[levels.codes]) & ~refunds
-            terms[f"sum:categories {source}"] = pl.Series(levels.codes >= 0) & ~refunds
+            yield f"sum:of {name}", pl.Series(np.isin([*levels.keys, ""], keys)[levels.codes]) & ~refunds
+            yield f"sum:categories {source}", pl.Series(levels.codes >= 0) & ~refunds
         else:
-            cells = (
-                table.column(names[source])
-                .clone()
-                .scatter(np.flatnonzero(reader.blanks(names[source])), None)
-            )
-            if measure.aggregate == "constant":
-                terms[f"min:of {name}"] = terms[f"max:of {name}"] = cells
+            cells, blanks = reader.table.column(names[source]), pl.Series(reader.blanks(names[source]))
+            if aggregate == "constant":
+                yield from dict.fromkeys(
+                    [f"min:of {name}", f"max:of {name}"], _without(cells, blanks)
+                ).items()
             else:
-                terms[f"set:of {name}"] = of_events(cells.hash().set(cells.is_null(), None))
-    sums = _grouped(pl.DataFrame({"id": table.column(names[plan.per])} | terms), _OF_ROWS)
-    # There are far fewer ids to tidy than rows.
-    sums = sums.with_columns(id=tidy_ids(sums["id"], reading))
-    return Tally(_grouped(sums, _OF_TALLIES) if sums["id"].is_duplicated().any() else sums, reader.notes)
+                yield f"set:of {name}", _without(as_text(cells).hash(), blanks | refunds)
 
 
 def _kept(plan: Rollup, source: str) -> list[str]:

@@ -88,7 +88,7 @@ def log_hint(prepared: Prepared) -> list[str]:
         is_id = each.kind == "id" or (each.kind == "category" and (is_person or named_as_id(each.name)))
         if not (is_id and (dates or is_person)) or is_opaque(ids := table.column(each.name)):
             continue
-        if not _FEWEST_IDS <= (n_ids := ids.n_unique()) <= ids.count() / (1.5 if dates else 3):
+        if not _FEWEST_IDS <= (n_ids := ids.drop_nulls().n_unique()) <= ids.count() / (1.5 if dates else 3):
             continue
         n_dated = (pl.DataFrame({"id": ids, "date": values}).n_unique() for values in dates)
         # A product or a postcode comes back on other dates too, in a table that has a row for each person.
