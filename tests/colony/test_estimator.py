@@ -44,9 +44,7 @@ def test_damaged_state_is_refused(blobs):
             with pytest.raises(ValueError, match=r"landmarks|wrong length|cells"):
                 restored(state | {name: damaged})
     with pytest.raises(ValueError, match="out of range"):
-        restored(state | {"rivals": state["rivals"] + 1})
-    with pytest.raises(ValueError, match="not be recut"):
-        restored(state).recut(2)
+        restored(state | {"ballots": state["ballots"] + 1})
 
 
 def test_works_in_threads_in_workers_and_after_a_fork(blobs):

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from formicary import AntClustering
-from formicary._colony.significance import null_sampler
+from formicary._geometry.nulls import null_sampler
 
 CLOUDS = {
     "gaussian": lambda rng, shape: rng.normal(size=shape),

@@ -30,14 +30,14 @@ def test_far_is_measured_by_each_clusters_own_density():
 
 
 def test_a_row_between_two_clusters_gets_the_nearer_and_a_low_confidence(blobs):
-    X, _ = blobs((400, 400), centres=[(0, 0), (6, 0)])
+    X, _ = blobs((400, 400), centres=[(0, 0), (4, 0)])
     model = AntClustering().fit(X)
-    rows = [[0, 0], [2.2, 0], [3.8, 0], [6, 0]]
+    rows = [[0, 0], [1.4, 0], [2.6, 0], [4, 0]]
     first, _, _, second = labels = model.predict(rows)
     assert labels.tolist() == [first, first, second, second]
     assert first != second
-    assert model.confidence_[np.abs(X[:, 0] - 3) < 0.3].mean() < 0.8
-    assert model.confidence_[np.abs(X[:, 0] - 3) > 2].mean() > 0.98
+    assert model.confidence_[np.abs(X[:, 0] - 2) < 0.1].mean() < 0.8
+    assert model.confidence_[np.abs(X[:, 0] - 2) > 1].mean() > 0.98
 
 
 def test_scores_rise_with_distance_and_probabilities_level_out(blobs):

@@ -22,7 +22,7 @@ def test_a_range_gets_the_number_that_the_rows_have(blobs, agreement):
     model = AntClustering((3, 8)).fit(X)
     assert model.n_clusters_ == 5
     assert agreement(classes, model.labels_) > 0.85
-    assert [each["n_clusters"] for each in model._alternatives()] == [3, 4, 5, 6, 7, 8]
+    np.testing.assert_array_equal(model.labels_, model.recut(5).labels_)
     assert AntClustering((2, 3)).fit(blobs((60,) * 4, centres=30 * np.eye(4))[0]).n_clusters_ in (2, 3)
 
 
@@ -62,14 +62,14 @@ def test_a_refit_keeps_the_earlier_slices_of_a_round_cloud(k, agreement):
     """Any four slices are as good as any others, so only the earlier model can say which."""
     X = np.random.default_rng(0).normal(size=(2000, 4))
     earlier, later = AntClustering(4).fit(X[:1500]), AntClustering(k, random_state=1)
-    later._follow(earlier)
+    later._guide(earlier)
     assert agreement(earlier.labels_, later.fit_predict(X)[:1500]) > 0.8
 
 
 def test_a_refit_sees_a_new_group(blobs):
     X, _ = blobs()
     later = AntClustering()
-    later._follow(AntClustering().fit(X[:240]))
+    later._guide(AntClustering().fit(X[:240]))
     assert later.fit(X).n_clusters_ == 3
 
 

@@ -5,18 +5,16 @@ import itertools
 import numpy as np
 import pytest
 import scipy.sparse
-from formicary._colony.compact import kmeans, recentered, silhouettes
-from formicary._colony.consensus import agreements, consensus
-from formicary._colony.predictor import Ballots
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
 
+from formicary._colony.colonies import best_nodes
 from formicary._colony.communities import gather, settle
-from formicary._colony.cut import best_cut, sized_cut
 from formicary._colony.graph import build_graph, find_landmarks
-from formicary._colony.hierarchy import grow_tree
-from formicary._geometry.neighbors import Neighbors
+from formicary._colony.hierarchy import merge_piles
+from formicary._geometry.kmeans import kmeans, mixture, silhouettes
+from formicary._geometry.points import dithered
 
 SIZE = 10
 
@@ -67,9 +65,9 @@ def test_settling(scene):
     np.testing.assert_array_equal(settle(graph, labels), expected)
 
 
-def test_tree(scene):
+def test_hierarchy(scene):
     landmarks, graph, dense = scene
-    tree = grow_tree(landmarks, graph, np.arange(66))
+    tree = merge_piles(landmarks, graph, np.arange(66))
     groups, merged = [[row] for row in range(66)], {}
     while True:
         pairs = list(itertools.combinations(groups, 2))
@@ -80,7 +78,6 @@ def test_tree(scene):
         seam = sum(dense[np.ix_(a, b)].sum() / dense[side].sum() + 0.2 / len(side) for side in (a, b))
         groups = [group for group in groups if group not in (a, b)] + [sorted(a + b)]
         merged[tuple(groups[-1])] = max(-np.log(seam), 0)
-    assert tree.n_islands == len(groups)
     for node in range(66, 66 + len(merged)):
         inside = tree.rows_under(np.array([node])) == 0
         assert tree.inner[node] == pytest.approx(merged[tuple(np.flatnonzero(inside))], abs=1e-5)
@@ -91,9 +88,9 @@ def test_tree(scene):
             assert tree.outer[node] == pytest.approx(max(-np.log(leak / rest + floor), 0), abs=1e-4)
 
 
-def test_cuts_are_the_best_of_all_cuts(scene):
+def test_a_colony_offers_the_best_of_all_cuts(scene):
     landmarks, graph, _ = scene
-    tree = grow_tree(landmarks, graph, np.arange(66) % 13)
+    tree = merge_piles(landmarks, graph, np.arange(66) % 13)
     scores = np.random.default_rng(0).normal(size=25)
 
     def cuts(node):
@@ -101,32 +98,25 @@ def test_cuts_are_the_best_of_all_cuts(scene):
         return [[node], *(left + right for left, right in below)]
 
     ranked = sorted(cuts(24)[1:], key=lambda cut: -scores[cut].sum())
-    assert best_cut(tree, scores).tolist() == sorted(ranked[0])
-    for k in range(2, 10):
-        assert sized_cut(tree, scores, k).tolist() == sorted(next(cut for cut in ranked if len(cut) == k))
+    assert best_nodes(tree, scores).tolist() == sorted(ranked[0])
 
 
-def test_placing_by_hand():
-    ballots = Ballots(
-        np.array([0, 1]), np.array([1, 0]), np.array([0.9, 1]), np.array([0.25, 0.5]), np.array([4.0, 2])
-    )
-    nearest = Neighbors(np.array([[0, 1], [1, 0]], np.uint16), np.array([[1, 2], [12, 12]], np.float32))
-    labels, confidence, scores = ballots.place(nearest, flag_outliers=True)
-    # The first row weighs its landmarks 4 to 1, for a ratio of 0.3. The second is 3 fences from the looser.
-    assert labels.tolist() == [0, -1]
-    np.testing.assert_allclose(scores, [0.09 / 1.09, 0.9])
-    np.testing.assert_allclose(ballots.probabilities(nearest), [[0.72, 0.28], [0.49, 0.51]])
-    np.testing.assert_allclose(confidence, [0.72, 0.51])
-
-
-def test_k_means_goes_where_scikit_learns_does(blobs):
+def test_k_means_is_as_good_as_scikit_learns(blobs, agreement):
     X, _ = blobs((400,) * 3, spread=3)
     weights = np.random.default_rng(0).integers(1, 5, len(X)).astype(float)
-    theirs = KMeans(3, init=X[[0, 1, 900]], tol=0).fit(X, sample_weight=weights)
-    np.testing.assert_array_equal(recentered(X, weights, X[[0, 1, 900]]), theirs.labels_)
-    assert kmeans(X, weights, 3, 5, np.random.default_rng(0))[0][1] == pytest.approx(
-        theirs.inertia_, rel=1e-3
-    )
+    theirs = KMeans(3, n_init=5, tol=0, random_state=0).fit(X, sample_weight=weights)
+    labels, left = kmeans(X, weights, 3, 5, np.random.default_rng(0))
+    assert left == pytest.approx(theirs.inertia_, rel=1e-3)
+    assert agreement(theirs.labels_, labels) > 0.99
+
+
+def test_the_mixture_goes_where_scikit_learns_does(blobs, agreement):
+    X, classes = blobs((600, 200, 100), spread=3)
+    X = (X - X.mean(axis=0)) @ [[1, 0.8], [0, 0.6]]
+    slopes, offsets = mixture(X, np.ones(len(X)), classes)
+    means = [X[classes == each].mean(axis=0) for each in range(3)]
+    theirs = GaussianMixture(3, covariance_type="tied", means_init=means, tol=1e-6, random_state=0)
+    assert agreement(theirs.fit_predict(X), (X @ slopes + offsets).argmax(axis=1)) > 0.98
 
 
 def test_silhouettes_from_all_the_pairs(blobs):
@@ -137,11 +127,10 @@ def test_silhouettes_from_all_the_pairs(blobs):
     np.testing.assert_allclose(silhouettes(X, np.ones(90), labels), expected)
 
 
-def test_the_vote_mends_what_each_partition_gets_wrong():
-    rng, classes = np.random.default_rng(0), np.arange(3000) % 3
-    partitions = [rng.permutation(3)[(classes + (np.arange(3000) // 300 == each)) % 3] for each in range(5)]
-    weights = np.ones(3000)
-    assert agreements(partitions, weights)[0, 1] == pytest.approx(
-        adjusted_rand_score(*partitions[:2]), abs=1e-3
-    )
-    assert adjusted_rand_score(classes, consensus(partitions, np.ones(5), weights)) == 1
+def test_dithering_fills_the_steps_of_a_count_and_leaves_a_real_gap():
+    rng = np.random.default_rng(0)
+    rows = np.c_[rng.choice([1.0, 2, 3, 20, 21], 3000), rng.integers(2, size=3000), rng.normal(size=3000)]
+    spread = dithered(rows, rng)
+    np.testing.assert_array_equal(spread[:, 1:], rows[:, 1:])
+    steps = np.sort(np.diff(np.sort(spread[:, 0])))
+    assert steps[-2] < 0.05 < 15 <= steps[-1]

@@ -10,13 +10,14 @@ PAIRS = [(0, 0), (9, 0), (70, 0), (79, 0)]
 def test_two_pairs_of_groups_are_four_or_two(each, blobs, agreement):
     X, classes = blobs((each,) * 4, centres=PAIRS)
     model = AntClustering(flag_outliers=False).fit(X)
-    assert model.views_.tolist() == [2, 4]
+    assert model.n_clusters_ == 4
+    assert 2 in model.views_
     assert agreement(classes, model.recut(4).labels_) == 1
     assert agreement(classes // 2, model.recut(2).labels_) == 1
 
 
-def test_three_evenly_spaced_groups_have_no_other_view(blobs):
-    assert AntClustering().fit(blobs()[0]).views_.tolist() == [3]
+def test_views_are_the_free_level_and_two_more(blobs):
+    assert AntClustering().fit(blobs()[0]).views_.tolist() == [2, 3, 4]
 
 
 def test_a_recut_is_a_model_of_its_own(blobs):

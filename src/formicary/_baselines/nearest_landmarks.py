@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from formicary._colony.locator import Locator, State, measurable, restored
 from formicary._core.compiled import compiled
 from formicary._core.labels import VERDICTS, Placement
+from formicary._geometry.locator import Locator, State, measurable, restored
 
 
 class _Ballots(NamedTuple):

@@ -1,11 +1,6 @@
-"""Every constant of the default method, in the order of its steps.
-
-docs/quality.md measures what the steps earn, by changing these.
-"""
+"""Every constant of the default method, in the order of its steps. docs/quality.md says what each earns."""
 
 # Graph
-# Wider rows are reduced to this many principal components, the usual number for a neighbour graph.
-COMPONENTS = 50
 # Neighbours a row in each colony: thin curves need few, overlapping clouds many.
 COLONY_SIZES = (80, 40, 20, 10)
 # A row's radius is its mean distance to this many neighbours. A smaller group cannot show its own density.
@@ -45,7 +40,7 @@ THIN = 3.0
 # Each resample has this share of the rows, up to a limit: more rows would only show more chance clumps.
 RESAMPLES, RESAMPLED_SHARE, VOTING_ROWS = 16, 0.7, 1000
 # k-means and the mixture vote at so many k in each resample, from 2 to the most.
-TRIED_K, MOST_K = 6, 40
+TRIED_K, MOST_K = 4, 40
 # A colony casts a second, finer vote, with so much more entropy power.
 FINER = 0.6
 # The say of the plain colonies, the whitened colonies, k-means and the mixture.
@@ -54,8 +49,8 @@ SAYS = (1, 2, 1, 1)
 SHRINKAGE = 0.3
 # Gaps are seen well in few dimensions. The survey's say is its score over the dimension, to this power.
 CLARITY_POWER = 4
-# An earlier model's share of the vote. Under a half, so that the other voters together can move a row.
-LOYALTY = 0.4
+# An earlier model's share of the vote. It settles what the others leave open, and they can still move a row.
+LOYALTY = 0.25
 
 # Tree
 # A split starts from the average linkage of so many of its rows.
@@ -87,7 +82,3 @@ THRESHOLDS = (2.0, 30.0)
 TAIL_POWER = 5.0
 # Evenly spread rows, such as background noise, have radii within about this factor of each other.
 EVEN = 1.5
-
-# Placing
-# A row's confidence and outlier score come from so many landmarks.
-CONSULTED = 3

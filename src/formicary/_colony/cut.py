@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from formicary._colony.kmeans import silhouette
 from formicary._colony.tree import Node, Tree
 from formicary._core.labels import STEADY, Verdict, rows_by_cluster
+from formicary._geometry.kmeans import silhouette
 
 
 class Trust(NamedTuple):
@@ -113,8 +113,7 @@ class Cut:
             opened = other.opened(self.level)
             found = dict(self._matched(level, other, other.clusters(opened)))
             ballots.append(np.array(list(found.values()))[other.labels(list(found))])
-            splits = filter(None, map(other.split, {*opened, *other.clusters(opened), *found}))
-            nodes = [*other.roots, *(side for split in splits for side in split.sides), *found]
+            nodes = {*opened, *other.clusters(opened), *found}
             stability.append(np.max([self._overlaps(node) for node in nodes], axis=0))
         return Trust(np.mean(stability, axis=0), np.ascontiguousarray(np.transpose(ballots), np.uint16))
 

@@ -12,23 +12,21 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from formicary._colony import constants as c
 from formicary._colony import saving
 from formicary._colony.cut import Cut
-from formicary._colony.graph import is_wide, wideness
+from formicary._colony.graph import wideness
 from formicary._colony.growing import Grown, Settings, grow
-from formicary._colony.locator import Locator, State, measurable, search_metric
-from formicary._colony.placing import Located, clusters_of, memberships, outlier_scores
+from formicary._colony.placing import Located
 from formicary._colony.tree import Tree
 from formicary._core.errors import InputError
 from formicary._core.labels import Placement, Verdict
 from formicary._core.threads import one_blas_thread, thread_count
-from formicary._geometry.cover import ALL_ROWS, weighted_cover
+from formicary._geometry.cover import weighted_cover
+from formicary._geometry.locator import Locator, State, measurable, projection_for, search_metric, whole
 from formicary._geometry.neighbors import METRICS
 from formicary._geometry.nulls import Sampler
-from formicary._geometry.projection import learn_projection
-from formicary._geometry.rows import Matrix, as_matrix, checked_weights, distinct_rows
-from formicary._geometry.sampling import sample_rows
+from formicary._geometry.points import is_wide
+from formicary._geometry.rows import Matrix, checked_weights
 from formicary._tasks.chunks import as_row_chunks, is_chunked, map_chunks, sample_chunks
 
 
@@ -125,13 +123,11 @@ class AntClustering(ClusterMixin, BaseEstimator):
         self
         """
         self._check_parameters()
-        self._metric, self._seed = self.metric, drawn_seed(self.random_state)
-        self._chunks = None
+        self._metric, self._seed, self._chunks = self.metric, drawn_seed(self.random_state), None
         if is_chunked(X):
             self._chunks = as_row_chunks(X)
             validate_data(self, _header(X), skip_check_array=True)
-            check = partial(_checked_chunk, self.metric)
-            sample = sample_chunks(self._chunks, sample_weight, check, self._seed)
+            sample = sample_chunks(self._chunks, sample_weight, partial(_checked, self.metric), self._seed)
             X, sample_weight = sample.rows, sample.shares
         else:
             X = measurable(self.metric, validate_data(self, X, accept_sparse="csr"))
@@ -162,8 +158,7 @@ class AntClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         other = copy.copy(self).set_params(n_clusters=n_clusters)
         other._check_parameters()
-        with one_blas_thread():
-            return other._at(other._chosen())
+        return other._at(other._chosen())
 
     def predict(self, X: Any) -> np.ndarray:
         """Place rows, each on its own. The training rows get `labels_`.
@@ -179,7 +174,7 @@ class AntClustering(ClusterMixin, BaseEstimator):
         """
         if is_chunked(X):
             return map_chunks(self._for_workers(X).predict, X, np.int64)
-        return self._labels(self._locate(X))[0]
+        return self._labeled(self._locate(X)).labels
 
     def membership(self, X: Any) -> np.ndarray:
         """Return each row's probability of each cluster, given rows as `predict` takes them.
@@ -191,7 +186,7 @@ class AntClustering(ClusterMixin, BaseEstimator):
         """
         if is_chunked(X):
             return map_chunks(self._for_workers(X).membership, X, np.float64, self.n_clusters_)
-        return self._memberships(self._locate(X), is_whole=True)[:, np.argsort(self._numbers)]
+        return self._locate(X).memberships(self._cut, self._grown.remoteness)[:, np.argsort(self._numbers)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """`membership` under scikit-learn's name, for dense rows.
@@ -206,15 +201,15 @@ class AntClustering(ClusterMixin, BaseEstimator):
         """Return each row's outlier score, from 0 to 1. A row above 0.5 is an outlier."""
         if is_chunked(X):
             return map_chunks(self._for_workers(X).outlier_score, X, np.float64)
-        return outlier_scores(self._locate(X).nearest, self._grown.remoteness, self._cut)
+        return self._labeled(self._locate(X)).outlier_scores
 
     @property
     def confidence_(self) -> np.ndarray:
         check_is_fitted(self, "labels_")
         if self._chunks is not None:
-            return map_chunks(self._for_workers(self._chunks)._confidence, self._chunks, np.float64)
+            return map_chunks(partial(_confidence, self._for_workers(self._chunks)), self._chunks, np.float64)
         assert self._located is not None
-        return self._memberships(self._located, is_whole=False)[:, 0]
+        return self._located.placed(self._cut, self._grown.remoteness, with_confidence=True).confidence
 
     @property
     def verdict_(self) -> Verdict:
@@ -240,41 +235,26 @@ class AntClustering(ClusterMixin, BaseEstimator):
         earlier, sampler = self.__dict__.pop("_earlier", None), self.__dict__.pop("_sampler", None)
         # The same rows must give the same landmarks again.
         seed = self._seed = getattr(earlier, "_seed", self._seed)
-        metric, projection, rows = search_metric(self.metric), None, X
-        if metric == "euclidean" and is_wide(X):
-            some = distinct_rows(as_matrix(sample_rows(X, weights, ALL_ROWS, seed, self.n_jobs).rows)).rows
-            rows = (projection := learn_projection(some, c.COMPONENTS))(X, self.n_jobs)
+        metric, is_projected = search_metric(self.metric), self.metric != "manhattan" and is_wide(X)
+        projection, some = projection_for(X, weights, seed, self.n_jobs) if is_projected else (None, None)
+        rows = X if projection is None else projection(X, self.n_jobs)
         cover, shares = weighted_cover(rows, weights, metric, seed, self.n_jobs)
         self._check_room(len(shares), shares.sum())
         locator = Locator.of(cover, metric, projection, self.n_jobs)
         self._located: Located | None = Located(rows, locator.nearest_of_many(rows, self.n_jobs))
         votes = []
         if earlier is not None:
-            # Each landmark is a row of X, and its own nearest.
-            indices, distances = (each[:, 0] for each in self._located.nearest)
-            order = np.lexsort([distances, indices])
-            own = X[order[np.searchsorted(indices[order], range(len(shares))).clip(max=len(order) - 1)]]
+            own = X[self._located.landmark_rows(len(shares))]
             votes = [each._place(own).labels for each in _with_and_without_marks(earlier)]
-        if isinstance(earlier, AntClustering) and earlier._was_grown_on(cover, shares, self):
+        is_alike = isinstance(earlier, AntClustering) and earlier.min_size == self.min_size
+        if is_alike and earlier._metric == self.metric and earlier._grown.was_grown_on(cover, shares):
             self._grown: Grown = earlier._grown
         else:
-            plain = sampler if rows is X and self.metric != "cosine" else None
-            width = wideness(cover if projection is None else some)
+            how = Settings(self.min_size, wideness(cover if some is None else some), seed, self.n_jobs)
             self._grown = grow(
-                locator, shares, votes, Settings(self.min_size, width, seed, self.n_jobs, plain)
+                locator, shares, votes, how, None if is_projected or self.metric == "cosine" else sampler
             )
         return votes
-
-    def _was_grown_on(self, cover: Matrix, shares: np.ndarray, other: "AntClustering") -> bool:
-        """Whether this tree has heard the very votes that the other would cast on these landmarks."""
-        rows, weights = self._cut.tree.evidence.rows, self._cut.tree.evidence.weights
-        is_alike = (self._metric, self.min_size, rows.shape) == (other.metric, other.min_size, cover.shape)
-        is_ordinary = self._grown.remoteness.ratios <= 1
-        return (
-            is_alike
-            and not (rows != cover).sum()
-            and np.array_equal(weights[is_ordinary], shares[is_ordinary])
-        )
 
     def _chosen(self) -> Cut:
         """The level that was asked for, or the best of those that will do."""
@@ -297,7 +277,7 @@ class AntClustering(ClusterMixin, BaseEstimator):
         self._numbers = np.arange(self.n_clusters_) if numbers is None else numbers
         sizes = cut.shares
         if self._located is not None:
-            self.labels_, self.outlier_scores_ = self._labels(self._located)
+            self.labels_, _, self.outlier_scores_ = self._labeled(self._located)
             sizes = np.bincount(self.labels_ + 1, self._weights, self.n_clusters_ + 1)[1:]
         if numbers is None:
             self._renumber(np.argsort(-sizes, kind="stable"))
@@ -331,32 +311,19 @@ class AntClustering(ClusterMixin, BaseEstimator):
         rows = self._grown.locator.projected(X, self.n_jobs)
         return Located(rows, self._grown.locator.nearest(rows, self.n_jobs))
 
-    def _labels(self, located: Located) -> tuple[np.ndarray, np.ndarray]:
-        labels = self._numbers[clusters_of(located, self._cut)]
-        scores = outlier_scores(located.nearest, self._grown.remoteness, self._cut)
-        return np.where(scores > 0.5, -1, labels) if self.flag_outliers else labels, scores
-
-    def _memberships(self, located: Located, is_whole: bool) -> np.ndarray:
-        scores = outlier_scores(located.nearest, self._grown.remoteness, self._cut)
-        return memberships(located.nearest, self._cut, clusters_of(located, self._cut), scores, is_whole)
-
-    def _confidence(self, X: Any) -> np.ndarray:
-        return self._place(X).confidence
-
     def _place(self, X: Any) -> Placement:
-        located = self._locate(X)
-        places = clusters_of(located, self._cut)
-        scores = outlier_scores(located.nearest, self._grown.remoteness, self._cut)
-        confidence = memberships(located.nearest, self._cut, places, scores, is_whole=False)[:, 0]
-        return Placement(
-            np.where(self.flag_outliers & (scores > 0.5), -1, self._numbers[places]), confidence, scores
-        )
+        return self._numbered(self._locate(X).placed(self._cut, self._grown.remoteness, with_confidence=True))
+
+    def _labeled(self, located: Located) -> Placement:
+        """Without the confidence, which needs the resamples' trees."""
+        return self._numbered(located.placed(self._cut, self._grown.remoteness, with_confidence=False))
+
+    def _numbered(self, placed: Placement) -> Placement:
+        is_flagged = self.flag_outliers & (placed.outlier_scores > 0.5)
+        return placed._replace(labels=np.where(is_flagged, -1, self._numbers[placed.labels]))
 
     def _range(self) -> tuple[int, int | None]:
-        wanted: Any = self.n_clusters
-        return (
-            (1, None) if wanted is None else (wanted[0], wanted[1]) if np.ndim(wanted) else (wanted, wanted)
-        )
+        return (1, None) if self.n_clusters is None else tuple(np.broadcast_to(self.n_clusters, 2).tolist())
 
     def _check_parameters(self) -> None:
         if self.metric not in METRICS:
@@ -387,18 +354,15 @@ class AntClustering(ClusterMixin, BaseEstimator):
             )
 
     def _export(self) -> State:
-        about = {"n_columns": np.array([self.n_features_in_]), "seed": np.array([self._seed])}
-        with one_blas_thread():
-            return saving.export(self._grown, self._cut) | about | {"numbers": self._numbers}
+        own = {"fit": np.array([self.n_features_in_, self._seed]), "numbers": self._numbers}
+        return saving.export(self._grown, self._cut) | own
 
     def _restore(self, state: State) -> None:
         self._check_parameters()
         self._metric, self._located, self._chunks = self.metric, None, None
-        self.n_features_in_, self._seed = (
-            int(saving.whole(state, n, (1,), 2**62)[0]) for n in ("n_columns", "seed")
-        )
+        self.n_features_in_, self._seed = whole(state, "fit", (2,), 2**62).tolist()
         self._grown, cut = saving.restore(state, self.metric, self.n_features_in_)
-        numbers = saving.whole(state, "numbers", (len(cut.clusters),), len(cut.clusters) - 1)
+        numbers = whole(state, "numbers", (len(cut.clusters),), len(cut.clusters) - 1)
         if len(set(numbers)) < len(numbers):
             raise ValueError("A cluster's number is out of range.")
         self._at(cut, numbers)
@@ -422,7 +386,11 @@ def _with_and_without_marks(model: Any) -> list[Any]:
     return [model, model._at_cut(Cut(model._cut.tree, model._cut.level))]
 
 
-def _checked_chunk(metric: str, rows: Any) -> Matrix:
+def _confidence(model: AntClustering, rows: Any) -> np.ndarray:
+    return model._place(rows).confidence
+
+
+def _checked(metric: str, rows: Any) -> Matrix:
     return measurable(metric, check_array(rows, accept_sparse="csr", input_name="X"))
 
 

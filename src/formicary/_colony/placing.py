@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from formicary._colony.cut import Cut
-from formicary._colony.graph import middle_of
 from formicary._colony.outliers import Remoteness
 from formicary._colony.splitting import Rule
 from formicary._core.compiled import compiled
+from formicary._core.labels import Placement
 from formicary._geometry.neighbors import Neighbors
+from formicary._geometry.points import middle_of
 from formicary._geometry.rows import Matrix
 
 
@@ -22,9 +23,36 @@ class Located(NamedTuple):
     rows: Matrix
     nearest: Neighbors
 
+    def landmark_rows(self, n_landmarks: int) -> np.ndarray:
+        """Where each landmark is among the rows of the fit: it is its own nearest."""
+        indices = self.nearest.indices[:, 0]
+        order = np.lexsort([self.nearest.distances[:, 0], indices])
+        return order[np.searchsorted(indices[order], range(n_landmarks)).clip(max=len(order) - 1)]
 
-def clusters_of(located: Located, cut: Cut) -> np.ndarray:
-    """Each row's place among the cut's clusters."""
+    def placed(self, cut: Cut, remoteness: Remoteness, with_confidence: bool) -> Placement:
+        """Labels are places among the cut's clusters, and flag no outlier."""
+        # A cluster that was asked for has rows, even if it had to be made of outliers.
+        ratios = np.where(
+            np.bincount(cut.labels, remoteness.ratios <= 1)[cut.labels], remoteness.ratios, 0.999
+        )
+        placed = Placement(
+            _clusters(self, cut), np.empty(0), _scores(*self.nearest, ratios, remoteness.thresholds)
+        )
+        return placed._replace(confidence=self._shares(cut, placed, 1)[:, 0]) if with_confidence else placed
+
+    def memberships(self, cut: Cut, remoteness: Remoteness) -> np.ndarray:
+        return self._shares(cut, self.placed(cut, remoteness, with_confidence=False), len(cut.clusters))
+
+    def _shares(self, cut: Cut, placed: Placement, width: int) -> np.ndarray:
+        """The share of the trees, the fit's own among them, that put a row in its cluster, or in each."""
+        table = np.empty((len(placed.labels), width))
+        _count(
+            *self.nearest, cut.trust.ballots, placed.labels, placed.outlier_scores, len(cut.clusters), table
+        )
+        return table
+
+
+def _clusters(located: Located, cut: Cut) -> np.ndarray:
     tree, evidence, labels = cut.tree, cut.tree.evidence, cut.labels[located.nearest.indices[:, 0]]
     if cut.has_gaps:
         return labels
@@ -40,44 +68,10 @@ def clusters_of(located: Located, cut: Cut) -> np.ndarray:
     ranks = np.array([starts[node] for node in cut.clusters])[cut.labels]
     children = np.array([[steps[side] for side in split.sides] for split in splits])
     by_plane, planes = np.array([s.rule == Rule.PLANE for s in splits]), np.array([s.plane for s in splits])
-    rows, middle = (
-        (located.rows, middle_of(evidence.rows)) if evidence.width else (np.empty((0, 0)), np.empty(0))
-    )
-    _descend(
-        rows,
-        middle,
-        evidence.unit,
-        located.nearest.indices,
-        ranks,
-        bounds,
-        children,
-        by_plane,
-        planes,
-        labels,
-    )
+    rows = located.rows if evidence.width else np.empty((0, 0))
+    middle, nearest = middle_of(evidence.rows) if evidence.width else np.empty(0), located.nearest.indices
+    _descend(rows, middle, evidence.unit, nearest, ranks, bounds, children, by_plane, planes, labels)
     return labels
-
-
-def outlier_scores(nearest: Neighbors, remoteness: Remoteness, cut: Cut) -> np.ndarray:
-    """From 0 to 1. A cluster that was asked for has rows, even if it had to be made of outliers."""
-    thresholds, ratios = remoteness
-    ratios = np.where(np.bincount(cut.labels, ratios <= 1)[cut.labels], ratios, 0.999)
-    return _scores(*nearest, ratios, thresholds)
-
-
-def memberships(
-    nearest: Neighbors, cut: Cut, labels: np.ndarray, scores: np.ndarray, is_whole: bool
-) -> np.ndarray:
-    """The share of the trees, the resamples' and the fit's own, that put a row in its cluster.
-
-    If `is_whole`, a row has that share for every cluster. The remoter an outlier, the evener its shares.
-    """
-    table = np.zeros((len(labels), len(cut.clusters) if is_whole else 1))
-    _count(*nearest, cut.trust.ballots, labels, len(cut.clusters), table)
-    doubt = np.clip(2 * scores - 1, 0, 0.999)[:, None]
-    table *= 1 - doubt
-    table += doubt / len(cut.clusters)
-    return np.minimum(table, 1, out=table)
 
 
 @compiled
@@ -140,13 +134,14 @@ def _count(
     distances: np.ndarray,
     ballots: np.ndarray,
     labels: np.ndarray,
+    scores: np.ndarray,
     n_clusters: int,
     table: np.ndarray,
 ) -> None:
-    """A row's own cluster gets at least the share of any other, so that label and probabilities agree."""
+    """No cluster gets a larger share than the row's own. The remoter an outlier, the evener they are."""
     trees, shares = ballots.shape[1] + 1, np.zeros(n_clusters)
     for row in range(len(nearest)):
-        total, own = 0.0, labels[row]
+        total, own, doubt = 0.0, labels[row], min(max(2 * scores[row] - 1, 0.0), 0.999)
         for place in range(nearest.shape[1]):
             total += _weight(distances, row, place)
         shares[own], top = 1 / trees, own
@@ -158,7 +153,8 @@ def _count(
         if top != own:
             shares[own], shares[top] = shares[top] + 1e-9, shares[own] - 1e-9
         for column in range(table.shape[1]):
-            table[row, column] = shares[column if table.shape[1] > 1 else own]
+            share = shares[column if table.shape[1] > 1 else own]
+            table[row, column] = min((1 - doubt) * share + doubt / n_clusters, 1.0)
         shares[own] = 0
         for place in range(nearest.shape[1]):
             for cluster in ballots[nearest[row, place]]:

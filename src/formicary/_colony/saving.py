@@ -4,11 +4,11 @@ import numpy as np
 
 from formicary._colony.cut import Cut, Trust
 from formicary._colony.growing import Grown
-from formicary._colony.locator import Locator, State, restored
 from formicary._colony.outliers import Remoteness
 from formicary._colony.splitting import Evidence, Rule
 from formicary._colony.tree import Level, Node, Split, Tree
 from formicary._colony.voters import Votes
+from formicary._geometry.locator import Locator, State, restored, whole
 
 _MOST = 2**16
 
@@ -27,7 +27,7 @@ def export(grown: Grown, cut: Cut) -> State:
         "thresholds": grown.remoteness.thresholds,
         "remoteness": grown.remoteness.ratios,
         "weights": evidence.weights,
-        "islands": evidence.islands.astype(np.uint16),
+        "islands": np.c_[evidence.islands, evidence.beside].astype(np.uint16),
         "votes": evidence.votes.labels,
         "says": evidence.votes.says,
         "measures": np.array([evidence.wideness, evidence.least]),
@@ -50,13 +50,15 @@ def restore(state: State, metric: str, n_columns: int) -> tuple[Grown, Cut]:
     n, n_votes = rows.shape[0], state["says"].shape[-1]
     fewest, most, n_ordered, level, is_tight = whole(state, "counts", (5,), _MOST).tolist()
     says = restored(state, "says", (max(len(state["says"]), 2), n_votes), 0, 1)
+    islands = whole(state, "islands", (n, len(says)), n)
     votes = Votes(whole(state, "votes", (n, n_votes), _MOST - 1, np.uint16), says)
     weights, measures = restored(state, "weights", (n,), 5e-324), restored(state, "measures", (2,), 0)
     evidence = Evidence(
         rows,
         locator.unit,
         weights,
-        whole(state, "islands", (n,), n),
+        islands[:, 0],
+        islands[:, 1:],
         votes,
         measures[0],
         measures[1],
@@ -99,15 +101,3 @@ def _splits(state: State, n_landmarks: int, width: int) -> tuple[Node, dict[Node
         nodes[parents[step]] = node = Node(np.sort(np.r_[sides[0].rows, sides[1].rows], kind="stable"))
         splits[node] = Split(sides, Rule(rules[step]), planes[step], float(priorities[step]))
     return nodes[0], dict(reversed(splits.items()))
-
-
-def whole(state: State, name: str, shape: tuple[int, ...], most: int, dtype: type = np.int64) -> np.ndarray:
-    """An array of whole numbers from 0."""
-    values = state[name]
-    if (
-        values.shape != shape
-        or values.dtype.kind not in "iu"
-        or not 0 <= values.min(initial=0) <= values.max(initial=0) <= max(most, 0)
-    ):
-        raise ValueError(f"The array {name!r} has the wrong length or a value out of range.")
-    return np.require(values, dtype, ["C", "W"])

@@ -4,13 +4,14 @@ import numpy as np
 
 from formicary._colony import constants as c
 from formicary._colony.colonies import raise_colony
-from formicary._colony.graph import dithered, find_landmarks, stepped_columns
-from formicary._colony.kmeans import directions_from_mean, kmeans, silhouettes
-from formicary._colony.survey import Survey
+from formicary._colony.graph import find_landmarks
+from formicary._colony.survey import Survey, are_round
 from formicary._core.labels import renumbered
 from formicary._core.progress import stage
 from formicary._core.threads import in_threads
+from formicary._geometry.kmeans import directions_from_mean, kmeans
 from formicary._geometry.nulls import Sampler
+from formicary._geometry.points import dithered, stepped_columns
 from formicary._geometry.projection import principal_components
 from formicary._geometry.rows import distinct_rows
 
@@ -23,13 +24,9 @@ def has_groups(
     has_layers = ((np.diff(middles, axis=0) == 0).any(axis=0) & (np.ptp(middles, axis=0) > 0)).any()
     if survey.score == np.inf or (survey.score > c.SCORE_BEYOND_DOUBT and not has_layers):
         return True
-    kept, rng = survey.remoteness.ratios <= 1, np.random.default_rng(seed)
-    points, weights, tried = points[kept], weights[kept], [survey.labels[kept], survey.islands[kept]]
-    if len(points) < 2 * c.NEIGHBORS:
-        tried += [kmeans(points, weights, k, 3, rng)[0] for k in range(2, len(points) // 3 + 1)]
-    for labels in map(renumbered, tried):
-        if np.bincount(labels).min() > 2 and silhouettes(points, weights, labels).min() > c.ROUND[1]:
-            return True
+    points, weights = points[kept := survey.remoteness.ratios <= 1], weights[kept]
+    if any(are_round(points, weights, renumbered(each[kept])) for each in (survey.labels, survey.islands)):
+        return True
     return beats_nulls(points, weights, survey.size, sampler, seed, n_jobs)
 
 

@@ -11,9 +11,9 @@ from scipy.cluster.hierarchy import linkage
 from scipy.special import expit
 
 from formicary._colony import constants as c
-from formicary._colony.graph import as_points, is_wide
 from formicary._colony.voters import Votes
 from formicary._core.labels import renumbered
+from formicary._geometry.points import as_points, is_wide
 from formicary._geometry.rows import Matrix, squared_lengths
 
 
@@ -39,6 +39,7 @@ class Halves(NamedTuple):
 class Evidence:
     """All that is known of the landmarks. An outlier has next to no weight, so that it makes up no cluster.
 
+    `beside` has the islands of a landmark's neighbours, which stand for its own in the resamples' trees.
     No side may weigh under `least`. If `is_tight`, no split may waste room for a cluster of that weight.
     """
 
@@ -46,6 +47,7 @@ class Evidence:
     unit: float
     weights: np.ndarray
     islands: np.ndarray
+    beside: np.ndarray
     poll: Votes | Callable[[], Votes]
     wideness: float = 0.0
     least: float = 0.0
@@ -87,28 +89,29 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
         return None
     # Even at the first level that can split this node, a side of this weight is no scrap.
     enough = c.SCRAP * total / (1 + total / evidence.total)
-    if (islands != islands[0]).any():
-        second = _leaning(evidence, rows, enough, renumbered(islands)) > 0
-        return Halves(second, Rule.GAP, np.zeros(evidence.width), 1 + _priority(evidence, rows, second))
-    leaning = _leaning(evidence, rows, enough, None)
+    # But a vote with most of the say, as a clear survey has, parts clusters of any size, and does so first.
+    says = evidence.votes.says[0]
+    is_decided = says.max() > 0.5 and np.ptp(evidence.votes.labels[rows, says.argmax()]) > 0
+    leaning = _leaning(evidence, rows, enough, renumbered(islands) if np.ptp(islands) else None)
     second, rule, plane = leaning > 0, Rule.BENT, np.zeros(evidence.width)
-    is_fair = _is_allowed(evidence, weights @ second, total, enough)
-    if smooth or not is_fair:
-        points = evidence.points[rows]
-        fitted = _plane(points, weights, second, evidence.ranks[rows])
-        margins, stakes = points @ fitted[:-1] + fitted[-1], weights * np.abs(leaning)
-        if evidence.width:
-            plane = fitted
-        if not is_fair or (
-            evidence.width and stakes @ (second != (margins > 0)) <= c.PLANE_LOSS * stakes.sum()
-        ):
+    if not _has_both(second):
+        return None
+    if np.ptp(islands):
+        return Halves(second, Rule.GAP, plane, 2 + _priority(evidence, rows, second))
+    # A split that has to be moved to reach the least size comes after all that the voters made.
+    rank = -1 if min(weights @ second, weights @ ~second) < evidence.least else is_decided
+    enough *= not is_decided
+    if not (is_fair := _is_allowed(evidence, weights @ second, total, enough)) or smooth:
+        fitted = _plane(evidence.points[rows], weights, second, evidence.ranks[rows])
+        margins, stakes = evidence.points[rows] @ fitted[:-1] + fitted[-1], weights * np.abs(leaning)
+        loss = stakes @ (second != (margins > 0)) / (2 * min(stakes @ second, stakes @ ~second) + 1e-300)
+        if not is_fair or (evidence.width and loss <= c.PLANE_LOSS):
             if (shift := _shift(evidence, margins, weights, enough)) is None:
                 return None
             fitted[-1] -= shift
             second, rule = margins > shift, Rule.PLANE if evidence.width else Rule.BENT
-    # A split that had to be moved to reach the least size comes after all that the voters made.
-    is_forced = min(weights @ (leaning > 0), weights @ (leaning <= 0)) < evidence.least
-    return Halves(second, rule, plane, _priority(evidence, rows, second) - is_forced)
+        plane = fitted if evidence.width else plane
+    return Halves(second, rule, plane, rank + _priority(evidence, rows, second))
 
 
 def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.ndarray | None) -> np.ndarray:
@@ -124,10 +127,11 @@ def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.nd
         [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
     ]
     offsets = evidence.points[rows] - weights @ evidence.points[rows] / totals[-1]
-    if _has_both(beyond := offsets @ np.linalg.eigh(offsets.T * weights @ offsets)[1][:, -1] > 0):
-        starts.append([(rows[each], weights[each]) for each in (~beyond, beyond)])
-    leanings = [_settled(evidence, rows, sides, islands) for sides in starts]
-    return max(leanings, key=lambda each: _priority(evidence, rows, each > 0) if _has_both(each > 0) else -1)
+    along = offsets @ np.linalg.eigh(offsets.T * weights @ offsets)[1][:, -1]
+    along -= 0 if _has_both(along > 0) else (along.min() + along.max()) / 2
+    starts += [[(rows[each], weights[each]) for each in (along <= 0, along > 0)]] * _has_both(along > 0)
+    leanings = [each for sides in starts if _has_both((each := _settled(evidence, rows, sides, islands)) > 0)]
+    return max(leanings, key=lambda each: _priority(evidence, rows, each > 0), default=along)
 
 
 def _settled(
@@ -176,16 +180,12 @@ def _top_sides(merges: np.ndarray, enough: float) -> list[list[int]]:
 
 
 def _plane(points: np.ndarray, weights: np.ndarray, second: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Logistic regression by Newton's method. If there is one side only, the first principal axis."""
+    """Logistic regression by Newton's method."""
     some = ranks * len(ranks) <= 2 * c.VOTING_ROWS
     points, shares, second = points[some], weights[some] / weights[some].sum(), second[some]
     mean = shares @ points
     points = points - mean
-    moments = points.T * shares @ points
-    if not _has_both(second):
-        axis = np.linalg.eigh(moments)[1][:, -1]
-        return np.r_[axis, -axis @ mean]
-    spread = np.sqrt(np.trace(moments) / len(mean)) + 1e-300
+    spread = np.sqrt(shares @ squared_lengths(points) / len(mean)) + 1e-300
     terms, ridge = np.c_[points / spread, np.ones(len(points))], np.r_[np.full(len(mean), 1e-3), 1e-9]
     plane = np.zeros(len(ridge))
     for _ in range(6):

@@ -10,19 +10,23 @@ from formicary._colony.colonies import raise_colony
 from formicary._colony.communities import rehome
 from formicary._colony.graph import Graph, Landmarks
 from formicary._colony.hierarchy import links_between
-from formicary._colony.kmeans import silhouette
 from formicary._colony.outliers import Remoteness, components, find_remoteness, huddles, is_background
 from formicary._core.labels import renumbered
 from formicary._core.progress import stage
 from formicary._core.threads import in_threads
+from formicary._geometry.kmeans import kmeans, silhouette, silhouettes
 from formicary._geometry.neighbors import NeighborIndex
 
 
 class Survey(NamedTuple):
-    """The best colony's `size`, `score` and clusters. `islands` joins those with no real gap between them."""
+    """The best colony's `size`, `score` and clusters. `islands` joins those with no real gap between them.
+
+    `say` is its share of the vote.
+    """
 
     size: int
     score: float
+    say: float
     labels: np.ndarray
     islands: np.ndarray
     remoteness: Remoteness
@@ -35,7 +39,12 @@ def survey(
     if len(landmarks) <= landmarks.rows.shape[1] + 1 and landmarks.weights.min() >= least:
         # A few rows, each repeated and in a direction of its own, are the levels of a category.
         each = np.arange(len(landmarks))
-        return Survey(1, np.inf, each, each, find_remoteness(landmarks, each))
+        return Survey(1, np.inf, 0.99, each, each, find_remoteness(landmarks, each))
+    for k in range(len(landmarks) // 3, 1, -1) if len(landmarks) < 2 * c.NEIGHBORS else ():
+        # No colony can see groups that do not fill a neighbourhood, but k-means can if they are round.
+        each = renumbered(kmeans(landmarks.points, landmarks.trust, k, 3, np.random.default_rng(seed))[0])
+        if are_round(landmarks.points, landmarks.trust, each) and not min_size:
+            return Survey(1, np.inf, 0.99, each, each, find_remoteness(landmarks, each))
     with stage("Gathering ants"):
         colonies = list(
             in_threads(lambda k: raise_colony(landmarks, k, seed, wideness), c.COLONY_SIZES, n_jobs)
@@ -49,14 +58,24 @@ def survey(
         labels = max(labels, _without_scraps(landmarks, best.graph, finer, min_size), key=roundness)
     thresholds, ratios = remoteness = find_remoteness(landmarks, labels)
     extra = huddles(landmarks, remoteness, least)
-    # Off curves and surfaces, a few neighbours see a gap around any clump. So the widest colony judges.
-    judge = best if landmarks.dimension < c.FLAT or best.score > c.SCORE_BEYOND_DOUBT else colonies[0]
+    # Off curves and surfaces, a few neighbours see a gap around any clump. So the widest colony judges the
+    # gaps there, and the survey has no vote.
+    is_clear = landmarks.dimension < c.FLAT or best.score > c.SCORE_BEYOND_DOUBT
+    judge, clarity = (
+        best if is_clear else colonies[0],
+        is_clear * min(best.score / landmarks.dimension, 4) ** c.CLARITY_POWER,
+    )
     labels, islands = (
         renumbered(np.where(extra < 0, each, each.max() + 1 + extra))
         for each in (labels, _islands(judge.graph, labels))
     )
     remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
-    return Survey(best.size, best.score, labels, islands, remoteness)
+    return Survey(best.size, best.score, clarity / (1 + clarity), labels, islands, remoteness)
+
+
+def are_round(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether every cluster is, beyond doubt."""
+    return bool(np.bincount(labels).min() > 2 and silhouettes(points, weights, labels).min() > c.ROUND[1])
 
 
 def _without_scraps(

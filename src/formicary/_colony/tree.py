@@ -8,7 +8,7 @@ import numpy as np
 
 from formicary._colony import constants as c
 from formicary._colony.splitting import Evidence, Rule, halve
-from formicary._core.labels import rows_by_cluster
+from formicary._core.labels import rows_by_label
 from formicary._core.threads import one_blas_thread
 
 
@@ -160,10 +160,10 @@ class Tree:
 
     @cached_property
     def horizon(self) -> int:
-        """The most clusters that are scored: well over as many as there are in most of the vote."""
+        """The most clusters that are scored: somewhat more than there are in most of the vote."""
         votes = self.evidence.votes
         usual = np.quantile(votes.labels.max(axis=0), 0.5, weights=votes.says[0], method="inverted_cdf")
-        return max(int(1.5 * usual), self.fewest) + 5
+        return max(int(1.3 * usual), self.fewest) + 4
 
     @cached_property
     def free(self) -> int:
@@ -188,7 +188,9 @@ class Tree:
         """The tree of each resample's own voters. Once all islands are apart, they are its roots."""
         evidence = self.evidence
         if (are_apart := bool(k > evidence.islands.max())) not in self._resampled:
-            roots = [Node(rows) for rows in rows_by_cluster(evidence.islands * are_apart)]
-            each = (replace(evidence, poll=votes) for votes in evidence.votes.by_resample())
-            self._resampled[are_apart] = [Tree(own, roots, is_smooth=False) for own in each]
+            trees = []
+            for votes, islands in zip(evidence.votes.by_resample(), evidence.beside.T, strict=True):
+                roots = [Node(rows) for rows in rows_by_label(islands * are_apart).values()]
+                trees.append(Tree(replace(evidence, poll=votes, islands=islands), roots, is_smooth=False))
+            self._resampled[are_apart] = trees
         return self._resampled[are_apart]

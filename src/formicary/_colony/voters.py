@@ -12,11 +12,11 @@ import numpy as np
 from formicary._colony import constants as c
 from formicary._colony.colonies import raise_colony
 from formicary._colony.graph import Landmarks, find_landmarks
-from formicary._colony.kmeans import directions_from_mean, kmeans, mixture
 from formicary._core.compiled import compiled
 from formicary._core.labels import renumbered
 from formicary._core.progress import track
 from formicary._core.threads import in_threads, one_blas_thread
+from formicary._geometry.kmeans import directions_from_mean, kmeans, mixture
 from formicary._geometry.neighbors import NeighborIndex
 from formicary._geometry.rows import Matrix, centers
 

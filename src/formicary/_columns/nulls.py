@@ -11,12 +11,15 @@ from scipy.special import logit
 
 from formicary._columns.encoder import Encoder
 from formicary._columns.features import Column
-from formicary._columns.filling import fill_gaps
+from formicary._columns.filling import complete_donors, fill_gaps
 from formicary._columns.kinds.cyclic import OnCircle
 from formicary._columns.kinds.position import OnSphere
 from formicary._columns.kinds.tags import MultiHot
 from formicary._columns.prepared import Prepared
 from formicary._geometry.nulls import Draw, Sampler, null_sampler
+
+# Among more columns, filled cells make no lines.
+_FEW_COLUMNS = 6
 
 # A block's cells, and what encodes cells like them.
 Decoded = tuple[np.ndarray, Callable[[np.ndarray, np.random.Generator], np.ndarray]]
@@ -24,27 +27,43 @@ Decoded = tuple[np.ndarray, Callable[[np.ndarray, np.random.Generator], np.ndarr
 
 def cell_sampler(prepared: Prepared) -> Sampler:
     """Return what draws null samples, given some encoded rows of this table."""
-    step = 1 + len(prepared.X) // 10_000
-    missing = {each.name: float(each.gaps(each.values[::step]).mean()) for each in prepared.features}
-    return partial(
-        _sampler, prepared.encoder, [missing.get(each.name, 0) for each in prepared.encoder.columns]
+    step, columns = 1 + len(prepared.X) // 10_000, prepared.encoder.columns
+    missing = {each.name: each.gaps(each.values[::step]) for each in prepared.features}
+    X = prepared.X[::step]
+    is_filled = np.column_stack([missing.get(each.name, np.zeros(len(X), bool)) for each in columns])
+    return partial(_sampler, prepared.encoder, X, is_filled)
+
+
+def _sampler(
+    encoder: Encoder, X: np.ndarray, is_filled: np.ndarray, rows: np.ndarray, rng: np.random.Generator
+) -> Draw:
+    widths, weights, rows = [column.width for column in encoder.columns], encoder.weights, rows.copy()
+    starts = np.cumsum([0, *widths])
+    for place in np.flatnonzero(is_filled.any(axis=0) & (np.array(widths) == 1)):
+        rows[:, starts[place]] = _as_given(rows[:, starts[place]], X[~is_filled[:, place], starts[place]])
+    cells, encoders = zip(
+        *map(_decoded, encoder.columns, np.split(rows / weights, starts[1:-1], axis=1)), strict=True
     )
-
-
-def _sampler(encoder: Encoder, missing: list[float], rows: np.ndarray, rng: np.random.Generator) -> Draw:
-    widths, weights = [column.width for column in encoder.columns], encoder.weights
-    blocks = np.split(rows / weights, np.cumsum(widths)[:-1], axis=1)
-    cells, encoders = zip(*map(_decoded, encoder.columns, blocks), strict=True)
     draw_cells, ends = null_sampler(np.hstack(cells), rng), np.cumsum([each.shape[1] for each in cells])
+    patterns = is_filled[~is_filled.all(axis=1)]
 
     def draw(rng: np.random.Generator) -> np.ndarray:
         drawn = np.split(draw_cells(rng), ends[:-1], axis=1)
         null = np.hstack([encode(each, rng) for encode, each in zip(encoders, drawn, strict=True)])
-        null[np.repeat(rng.random((len(null), len(widths))) < missing, widths, axis=1)] = np.nan
-        fill_gaps(null, encoder.donors, weights)
+        if len(widths) <= _FEW_COLUMNS and patterns.any():
+            null[np.repeat(rng.choice(patterns, len(null)), widths, axis=1)] = np.nan
+            fill_gaps(null, complete_donors(null), weights)
         return null * weights
 
     return draw
+
+
+def _as_given(values: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Filled cells crowd the middle of a column. Spread its values, in their order, as the given ones are."""
+    given = np.sort(given[(given >= values.min() - 1e-9) & (given <= values.max() + 1e-9)])
+    return (
+        given[values.argsort(kind="stable").argsort() * len(given) // len(values)] if len(given) else values
+    )
 
 
 def _decoded(column: Column, block: np.ndarray) -> Decoded:

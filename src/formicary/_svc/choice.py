@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from formicary._colony.graph import as_points, dithered, find_landmarks, wideness
+from formicary._colony.graph import find_landmarks, wideness
 from formicary._colony.significance import has_groups
 from formicary._colony.survey import survey
 from formicary._core.errors import InputError
 from formicary._core.labels import adjusted_rand_index
 from formicary._geometry.cover import weighted_cover
 from formicary._geometry.nulls import null_sampler
+from formicary._geometry.points import as_points, dithered
 from formicary._svc.sweep import SHATTERED, Fit, Training, recut
 
 # A fit is whole if its clusters hold this share of the weight inside its sphere.

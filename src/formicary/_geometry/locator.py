@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from formicary._colony import constants as c
-from formicary._colony.graph import is_wide, stepped_columns
 from formicary._geometry.cells import FEWEST_FOR_CELLS, Cells
+from formicary._geometry.cover import ALL_ROWS
 from formicary._geometry.neighbors import NeighborIndex, Neighbors
-from formicary._geometry.projection import Projection
-from formicary._geometry.rows import Matrix, as_matrix, directions, natural_unit
-from formicary._geometry.sampling import equal_rows
+from formicary._geometry.points import COMPONENTS, is_wide, stepped_columns
+from formicary._geometry.projection import Projection, learn_projection
+from formicary._geometry.rows import Matrix, as_matrix, directions, distinct_rows, natural_unit
+from formicary._geometry.sampling import equal_rows, sample_rows
 
 State = dict[str, np.ndarray]
+# So many of its nearest landmarks are found for a row.
+CONSULTED = 3
 _LARGEST = np.finfo(float).max
 
 
@@ -26,7 +28,7 @@ class Locator(NamedTuple):
 
     @classmethod
     def of(cls, rows: Matrix, metric: str, projection: Projection | None, n_jobs: int | None) -> "Locator":
-        rough = c.CONSULTED * (rows.shape[0] > FEWEST_FOR_CELLS)
+        rough = CONSULTED * (rows.shape[0] > FEWEST_FOR_CELLS)
         return cls(NeighborIndex(rows, metric, n_jobs, rough), natural_unit(rows), projection)
 
     def projected(self, rows: Matrix, n_jobs: int | None) -> Matrix:
@@ -40,7 +42,7 @@ class Locator(NamedTuple):
                 distances = np.minimum(found.distances / self.unit, 1e15).astype(np.float32)
             return Neighbors(found.indices.astype(np.uint16), distances)
 
-        parts = self.landmarks.map(compact, rows, min(c.CONSULTED, self.landmarks.rows.shape[0]), n_jobs)
+        parts = self.landmarks.map(compact, rows, min(CONSULTED, self.landmarks.rows.shape[0]), n_jobs)
         return Neighbors(*map(np.concatenate, zip(*parts, strict=True)))
 
     def nearest_of_many(self, rows: Matrix, n_jobs: int | None) -> Neighbors:
@@ -93,6 +95,14 @@ class Locator(NamedTuple):
         return cls(index, restored(state, "unit", (1,), 5e-324)[0], projection)
 
 
+def projection_for(
+    X: Matrix, weights: np.ndarray, seed: int, n_jobs: int | None
+) -> tuple[Projection, Matrix]:
+    """Learn to project wide rows from a sample of them, which is returned too."""
+    some = distinct_rows(as_matrix(sample_rows(X, weights, ALL_ROWS, seed, n_jobs).rows)).rows
+    return learn_projection(some, COMPONENTS), some
+
+
 def search_metric(metric: str) -> str:
     return "manhattan" if metric == "manhattan" else "euclidean"
 
@@ -111,10 +121,19 @@ def measurable(metric: str, X: Any) -> Matrix:
     return as_matrix(X)
 
 
+def whole(state: State, name: str, shape: tuple[int, ...], most: int, dtype: type = np.int64) -> np.ndarray:
+    """An array of whole numbers from 0."""
+    values = state[name]
+    is_whole = values.shape == shape and values.dtype.kind in "iu"
+    if not is_whole or (values.size and not 0 <= values.min() <= values.max() <= most):
+        raise ValueError(f"The array {name!r} has the wrong length or a value out of range.")
+    return np.require(values, dtype, ["C", "W"])
+
+
 def _cells(state: State, rows: np.ndarray) -> Cells:
     members = restored(state, "cell_members", (state["cell_members"].size,), 0, len(rows) - 1)
     starts = restored(state, "cell_starts", (state["cell_starts"].size,), 0, len(members)).astype(np.int64)
-    if starts[0] or starts[-1] != len(members) or np.diff(starts).min() < c.CONSULTED:
+    if starts[0] or starts[-1] != len(members) or np.diff(starts).min() < CONSULTED:
         raise ValueError("The cells do not hold the landmarks.")
     return Cells(
         restored(state, "pivots", (len(starts) - 1, rows.shape[1])), starts, members.astype(np.int32)
