@@ -81,3 +81,12 @@ def test_a_group_that_is_given_all_the_noise_is_still_a_group():
         landmarks = find_landmarks(np.r_[groups, rng.uniform(-45, 95, (70, 2))], np.ones(310), "euclidean", 1)
         assert not is_background(landmarks, np.r_[classes, [0] * 70]).any()
         assert is_background(landmarks, np.r_[classes, [4] * 70]).tolist() == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dense_core_does_not_excuse_a_row_far_beyond_the_tail(seed):
+    rng = np.random.default_rng(seed)
+    X = np.r_[rng.exponential(size=(1000, 6)), [[12, 1, 1, 1, 1, 1]]]
+    labels = AntClustering().fit_predict(X)
+    assert labels[-1] == -1
+    assert np.mean(labels < 0) < 0.02

@@ -47,10 +47,10 @@ FINER = 0.6
 SAYS = (1, 2, 1, 1)
 # The share of the mean variance that is added in every direction before the clusters are made round.
 SHRINKAGE = 0.3
-# Gaps are seen well in few dimensions. The survey's say is its score over the dimension, to this power.
-CLARITY_POWER = 4
+# Gaps are seen well in few dimensions. At this score a dimension, the survey has half of the say.
+CLEAR = 0.75
 # An earlier model's share of the vote. It settles what the others leave open, and they can still move a row.
-LOYALTY = 0.25
+LOYALTY = 0.3
 
 # Tree
 # A split starts from the average linkage of so many of its rows.
@@ -80,5 +80,7 @@ SIGNIFICANT = 2.2
 THRESHOLDS = (2.0, 30.0)
 # Within them it is the ratio of the median radius to the first decile, to this power.
 TAIL_POWER = 5.0
+# But it is at most this multiple of the radius that 99% of the cluster are within, which flags under 1% more.
+PAST_TAIL = 1.25
 # Evenly spread rows, such as background noise, have radii within about this factor of each other.
 EVEN = 1.5

@@ -23,10 +23,13 @@ class Remoteness(NamedTuple):
 def find_remoteness(landmarks: Landmarks, labels: np.ndarray) -> Remoteness:
     """Hold each row's radius against its own cluster's threshold, or that of a looser one in its reach."""
     groups = rows_by_cluster(labels)
-    dense, medians = np.array([np.quantile(landmarks.radii[rows], [0.1, 0.5]) for rows in groups])[labels].T
+    quantiles = [np.quantile(landmarks.radii[rows], [0.1, 0.5, 0.99]) for rows in groups]
+    dense, medians, tails = np.array(quantiles)[labels].T
     # A cluster that thins out gets a wider threshold, and so does one of too few rows to measure its spread.
     multiples = np.minimum((medians / dense) ** c.TAIL_POWER, c.THRESHOLDS[1])
-    thresholds = np.minimum(multiples * medians, _radius_of_noise(landmarks, medians))
+    # That guesses the tail from the core. Where the tail is seen to end sooner, the threshold does too.
+    thresholds = np.minimum(multiples * medians, c.PAST_TAIL * tails)
+    thresholds = np.minimum(thresholds, _radius_of_noise(landmarks, medians))
     thresholds = np.maximum(thresholds, c.THRESHOLDS[0] * medians) * (
         1 + c.NEIGHBORS / np.bincount(labels)[labels]
     )

@@ -91,8 +91,9 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
     enough = c.SCRAP * total / (1 + total / evidence.total)
     # But a vote with most of the say, as a clear survey has, parts clusters of any size, and does so first.
     says = evidence.votes.says[0]
-    is_decided = says.max() > 0.5 and np.ptp(evidence.votes.labels[rows, says.argmax()]) > 0
-    leaning = _leaning(evidence, rows, enough, renumbered(islands) if np.ptp(islands) else None)
+    units = islands if np.ptp(islands) or says.max() <= 0.5 else evidence.votes.labels[rows, says.argmax()]
+    is_decided = bool(np.ptp(units))
+    leaning = _leaning(evidence, rows, enough, renumbered(units) if is_decided else None)
     second, rule, plane = leaning > 0, Rule.BENT, np.zeros(evidence.width)
     if not _has_both(second):
         return None
@@ -114,7 +115,7 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
     return Halves(second, rule, plane, rank + _priority(evidence, rows, second))
 
 
-def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.ndarray | None) -> np.ndarray:
+def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, units: np.ndarray | None) -> np.ndarray:
     """How each row leans to the second side of the better of two splits.
 
     One starts from the top of the average linkage of a sample, and the other across the rows' longest axis.
@@ -130,7 +131,7 @@ def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, islands: np.nd
     along = offsets @ np.linalg.eigh(offsets.T * weights @ offsets)[1][:, -1]
     along -= 0 if _has_both(along > 0) else (along.min() + along.max()) / 2
     starts += [[(rows[each], weights[each]) for each in (along <= 0, along > 0)]] * _has_both(along > 0)
-    leanings = [each for sides in starts if _has_both((each := _settled(evidence, rows, sides, islands)) > 0)]
+    leanings = [each for sides in starts if _has_both((each := _settled(evidence, rows, sides, units)) > 0)]
     return max(leanings, key=lambda each: _priority(evidence, rows, each > 0), default=along)
 
 
@@ -138,9 +139,9 @@ def _settled(
     evidence: Evidence,
     rows: np.ndarray,
     sides: list[tuple[np.ndarray, np.ndarray]],
-    islands: np.ndarray | None,
+    units: np.ndarray | None,
 ) -> np.ndarray:
-    """Move each row to the side that it is more often put with, until few move. Islands move whole."""
+    """Move each row to the side that it is more often put with, until few move. Any units move whole."""
     votes, weights, points = evidence.votes, evidence.weights[rows], evidence.points[rows]
     centering, second = c.CENTERING * (1.001 - evidence.wideness), np.zeros(len(rows), bool)
     for _ in range(8):
@@ -151,10 +152,10 @@ def _settled(
         near, far = (shares @ evidence.points[side] / shares.sum() for side, shares in sides)
         nearness = (points - (near + far) / 2) @ (far - near) / (np.square(far - near).sum() / 2 + 1e-300)
         leaning += centering * (1 - np.average(np.abs(leaning), weights=weights)) * nearness.clip(-1, 1)
-        if islands is not None:
-            leanings = np.bincount(islands, weights * leaning) / np.bincount(islands, weights)
+        if units is not None:
+            leanings = np.bincount(units, weights * leaning) / np.bincount(units, weights)
             leanings[np.argsort(leanings)[[0, -1]]] = -1, 1
-            leaning = leanings[islands]
+            leaning = leanings[units]
         if (second != (second := leaning > 0)).mean() < 0.002 or not _has_both(second):
             break
         sides = [(rows[each], weights[each]) for each in (~second, second)]

@@ -63,7 +63,7 @@ def survey(
     is_clear = landmarks.dimension < c.FLAT or best.score > c.SCORE_BEYOND_DOUBT
     judge, clarity = (
         best if is_clear else colonies[0],
-        is_clear * min(best.score / landmarks.dimension, 4) ** c.CLARITY_POWER,
+        is_clear * min(best.score / landmarks.dimension / c.CLEAR, 4) ** 4,
     )
     labels, islands = (
         renumbered(np.where(extra < 0, each, each.max() + 1 + extra))
