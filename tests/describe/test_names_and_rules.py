@@ -202,3 +202,23 @@ def test_an_earlier_name_is_kept_only_while_it_is_true():
     features = [Number("mass", np.r_[0:50, 100:150].astype(float))]
     found = describe_clusters(features, np.repeat([0, 1], 50), earlier={0: "mass up to 50", 1: "low mass"})
     assert [each.name for each in found] == ["mass up to 50", "high mass"]
+
+
+def test_tags_and_directions_are_named_by_what_their_rows_have():
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], 100)
+    uses = [";".join(rng.permutation(["SQL", ["R", "Python", "Python"][each]])) for each in labels]
+    wind = (np.array([90, 0, 180])[labels] + rng.integers(-20, 21, 300)) % 360
+    assert described({"uses": uses}, labels.clip(max=1))[0].rule == ('uses has "R"', 1, 1)
+    north = described({"wind_dir": wind}, labels)[1]
+    start, end = map(float, re.fullmatch(r"wind_dir (\d+)° to (\d+)°", north.name).groups())
+    assert ((wind >= start) | (wind <= end)).tolist() == (labels == 1).tolist()
+
+
+def test_among_many_clusters_each_is_still_told_from_its_neighbours():
+    labels = np.arange(49).repeat(12)
+    noise = np.random.default_rng(0).uniform(1, 4, (2, len(labels)))
+    table = pd.DataFrame({"spend": 10 * (labels // 7) + noise[0], "kids": 10 * (labels % 7) + noise[1]})
+    for each in described(table, labels):
+        meets = np.all([meets_term(table, term) for term in each.name.split(", ")], axis=0)
+        assert set(labels[meets]) == {each.cluster}
+        assert each.rule[1:] == (1, 1)

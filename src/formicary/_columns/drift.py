@@ -17,6 +17,7 @@ from formicary._columns.identifiers import is_unnamed
 from formicary._columns.kinds.ordered import Ordered
 from formicary._columns.scaling import in_order
 from formicary._columns.words import percent
+from formicary._core.errors import InputError
 from formicary._files.table import quoted
 
 _TAIL = 0.01
@@ -152,7 +153,12 @@ class Drift:
             tally.strays += np.array([np.count_nonzero(each) for each in flags])
         if column.baseline is not None:
             above = [np.count_nonzero(gauged > edge) for edge in column.baseline.edges]
-            tally.counts += np.array([*above, *column.tally(values)], int)
+            counts = np.array([*above, *column.tally(values)], int)
+            if len(counts) != len(column.baseline.counts):
+                raise InputError(
+                    f"The model is damaged: its counts do not fit the column {quoted(column.name)}."
+                )
+            tally.counts += counts
 
     def add_labels(self, labels: np.ndarray) -> None:
         """Count where one batch was placed."""

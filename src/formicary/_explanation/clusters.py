@@ -106,7 +106,10 @@ def describe_clusters(
     all_typical, all_keywords = _typical_rows(features, sample), _keywords(features, clusters)
     everyone = clusters + [rows for label, rows in groups.items() if label < 0]
     sizes = np.array([len(rows) if stands_for is None else stands_for[rows].sum() for rows in everyone])
-    panel, texts = Panel.of(everyone, sizes), [each for each in features if each.kind == "text"]
+    panel, texts = (
+        Panel.of(everyone, sizes, len(clusters)),
+        [each for each in features if each.kind == "text"],
+    )
     no_traits = "No single column sets it apart" if len(members) > 1 else "The table forms one group"
     described = []
     for place, (label, rows) in enumerate(members.items()):
@@ -116,10 +119,10 @@ def describe_clusters(
             offer = Offer.of(
                 panel, place, [features[choice.column] for choice in offered[place][0]], describing
             )
-            names = true_names(offer, place, rows, len(members), keywords)
+            names = true_names(offer, rows, keywords)
             if earlier and label in earlier and still_holds(earlier[label], offer, rows):
                 names.insert(0, earlier[label])
-            rule = best_rule(offer, place, rows, stands_for)
+            rule = best_rule(offer, rows, stands_for)
         steady = np.nan if stability is None or len(members) == 1 else float(stability[label])
         quotes = filter(None, (each.plain(each.values[row]) for each in texts[:1] for row in typical))
         head = label, len(rows), len(rows) / len(labels), None if np.isnan(steady) else steady

@@ -30,9 +30,9 @@ class Rule(NamedTuple):
     recall: float
 
 
-def best_rule(offer: Offer, place: int, rows: np.ndarray, stands_for: np.ndarray | None) -> Rule | None:
-    """Find the rule of highest F1 for the cluster at this place in the panel, and measure it on all rows."""
-    sizes = offer.panel.sizes
+def best_rule(offer: Offer, rows: np.ndarray, stands_for: np.ndarray | None) -> Rule | None:
+    """Find the rule of highest F1 for a cluster, given its rows, and measure it on all rows."""
+    sizes, place = offer.panel.sizes, offer.place
 
     def merit(shares: np.ndarray, efforts: np.ndarray) -> np.ndarray:
         hits = shares[..., place] * sizes[place]
@@ -50,11 +50,9 @@ def best_rule(offer: Offer, place: int, rows: np.ndarray, stands_for: np.ndarray
     return None
 
 
-def true_names(
-    offer: Offer, place: int, rows: np.ndarray, n_clusters: int, keywords: Sequence[str]
-) -> list[str]:
+def true_names(offer: Offer, rows: np.ndarray, keywords: Sequence[str]) -> list[str]:
     """Return names for a cluster, best first: short ones that fit few other rows, and no other cluster."""
-    found = list(itertools.islice(_true_names(offer, place, rows, n_clusters), _KEPT))
+    found = list(itertools.islice(_true_names(offer, rows), _KEPT))
     names = [name for name, margin in found if margin >= _TELLING or not keywords]
     # No few words are in four fifths of these texts, and the name must not claim that they are.
     triples = itertools.islice(itertools.combinations(keywords, min(3, len(keywords))), _KEPT)
@@ -69,8 +67,9 @@ def still_holds(name: str, offer: Offer, rows: np.ndarray) -> bool:
     return found is not None and bool(meeting([parts[each] for each in found], rows).mean() >= _TRUE_OF)
 
 
-def _true_names(offer: Offer, place: int, rows: np.ndarray, n_clusters: int) -> Iterator[tuple[str, float]]:
+def _true_names(offer: Offer, rows: np.ndarray) -> Iterator[tuple[str, float]]:
     """Each comes with how much more of the cluster it fits than of the other clusters' rows."""
+    place, n_clusters = offer.place, offer.panel.n_clusters
     sizes, n_sampled = offer.panel.sizes[:n_clusters], len(offer.panel.groups[place])
     is_other = np.arange(n_clusters) != place
     others = is_other * sizes / sizes[is_other].sum()

@@ -314,6 +314,7 @@ def _km(chords: Any) -> Any:
 
 def _rounded_up(km: float) -> float:
     """To the two digits that `_length` shows."""
+    km = max(km, 1e-3)
     step = 10.0 ** math.floor(math.log10(max(km, 1e-2)) - 1)
     return float(f"{math.ceil(km / step) * step:.2g}")
 
