@@ -53,13 +53,13 @@ def purity(labels, X):
 
 def islands_of(layout):
     """For each coast, the labels of the rows inside it."""
-    inside = (Path(coast).contains_points(layout.positions) for coast in layout.terrain.coasts())
+    inside = (Path(coast).contains_points(layout.positions) for coast in layout.terrain.coasts)
     return [layout.labels[rows] for rows in inside if rows.any()]
 
 
 def assert_sound(layout):
     assert np.isfinite(layout.positions).all()
-    on_land = within(layout.terrain.coasts(), layout.positions)
+    on_land = within(layout.terrain.coasts, layout.positions)
     assert on_land[np.isin(layout.rows, layout.ashore)].all()
     if layout.true_places is None and len(layout.clusters):
         assert not on_land[~np.isin(layout.labels, layout.clusters)].any()

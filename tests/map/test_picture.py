@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -115,3 +116,16 @@ def test_the_saved_picture_has_names_sizes_and_the_verdict(tmp_path):
     picture = (tmp_path / "map.svg").read_text()
     assert all(text in picture for text in (found[0].name, "The groups are separate"))
     assert (picture.count("30 rows, 33%"), picture.count("unsteady")) == (3, 1)
+
+
+@pytest.mark.parametrize("count", [3, 25])
+def test_long_names_wrap_within_the_picture(tmp_path, monkeypatch, count):
+    labels, figures = np.arange(len(X)) % count, []
+    name = "Customers on FIBER OPTIC who pay month to month, with no partner and no dependants"
+    found = [replace(each, name=name) for each in describe_clusters([Number("x", X[:, 0])], labels)]
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    save_map(lay_out(X, labels), tmp_path / "map.png", "birds", None, found)
+    texts, frame = figures[0].axes[1].texts, figures[0].bbox
+    said = " ".join(text.get_text() for text in texts)
+    assert said.count(name) + int((re.findall(r"and (\d+) smaller", said) or [0])[0]) == count
+    assert all(frame.contains(*corner) for text in texts for corner in text.get_window_extent().corners())

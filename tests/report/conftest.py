@@ -11,9 +11,11 @@ from formicary._columns.features import Decision
 from formicary._columns.kinds.category import Category
 from formicary._columns.kinds.number import Number
 from formicary._core.labels import Placement
+from formicary._explanation.clusters import describe_clusters, with_names
 from formicary._map.layout import lay_out
+from formicary._report.levels import Recut, levels_of
 from formicary._report.page import render_report
-from formicary._report.views import Source
+from formicary._report.views import Source, View
 
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 900}},
@@ -26,22 +28,33 @@ SCREENS = {
 def report_of():
     """Make the page for features and labels. The numbers among the features are the matrix.
 
-    `cuts` are the other views' labels, `stability` is the chosen one's, and `changes` are to the Source.
+    `cuts` are the labels of the tree's levels. `stability` and `names` are the saved answer's, and `changes`
+    are to the Source.
     """
 
-    def make(features, labels, cuts=(), stability=None, title="birds.csv", verdict=None, notes=(), **changes):
+    def make(
+        features,
+        labels,
+        cuts=(),
+        stability=None,
+        title="birds.csv",
+        verdict=None,
+        notes=(),
+        names=None,
+        **changes,
+    ):
         X = np.nan_to_num(np.column_stack([each.values for each in features if each.kind == "number"]))
         table = pl.DataFrame({each.name: each.values for each in features})
         decisions = [Decision(each.name, each.kind, True, "Standardised.") for each in features]
         source = Source(table, features, decisions, X, {each.name: 1 for each in features})
         source = replace(source, **changes)
 
-        def view(labels, stability=None):
-            placement = Placement(labels, np.full(len(labels), 0.8), np.where(labels < 0, 0.9, 0.1))
-            return source.view(placement, stability, ari=labels.max() / 10)
-
-        views = view(labels, stability), [*map(view, cuts)]
-        return render_report(source, lay_out(X, labels), *views, title=title, verdict=verdict, notes=notes)
+        placement = Placement(labels, np.full(len(labels), 0.8), np.where(labels < 0, 0.9, 0.1))
+        found = with_names(describe_clusters(features, labels, stability), names or {})
+        saved = View(features, labels, found, source.profile(labels), verdict, labels.max() / 10)
+        recuts = [Recut(each[each >= 0], verdict=verdict) for each in cuts]
+        levels = levels_of(source, saved, recuts, lambda _: cuts[-1], truth=labels)
+        return render_report(source, lay_out(X, labels), placement, levels, title, notes)
 
     return make
 
@@ -55,14 +68,18 @@ def birds(report_of):
     island = Category("island", np.repeat([0, 0, 1, 1, 1], sizes), ("Biscoe", "Dream"))
     features = [Number("mass", mass), Number("wing", wing), island]
     ids, islands = [f"{row:04}" for row in range(1, 92)], np.array(island.categories)[island.values]
-    keepers = ["Zoë Adams" if row % 30 == 5 else "Bob Adams" for row in range(91)]
+    keepers = [
+        "Zoë's point" if row % 30 == 5 else "Male point" if row == 2 else "Male" if row % 2 else "Female"
+        for row in range(91)
+    ]
     table = pl.DataFrame({"ring": ids, "mass": mass, "wing": wing, "island": islands, "keeper": keepers})
     decisions = [Decision(name, "id", False, "It names the rows.") for name in ("ring", "keeper")]
     decisions += [Decision(each.name, each.kind, True, "Standardised.") for each in features]
-    cuts = np.repeat([1, 1, 0, 0, -1], sizes), np.repeat([1, 2, 0, 3, -1], sizes)
+    cuts = [np.repeat(each, sizes) for each in ([0, 0, 1, 1, -1], [0, 0, 1, 2, -1], [0, 3, 1, 2, -1])]
     source = {"table": table, "decisions": decisions, "weights": {"mass": 1, "wing": 1}}
     labels, notes = np.repeat([0, 0, 1, 2, -1], sizes), ["Cluster 2 is unsteady."]
-    return report_of(features, labels, cuts, [0.9, 0.6, 0.3], verdict="separate", notes=notes, **source)
+    said = {"verdict": "separate", "notes": notes, "names": {2: "The heaviest birds " * 9 + "of all"}}
+    return report_of(features, labels, cuts, [0.9, 0.6, 0.3], **said, **source)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """The report as a reader uses it, in headless Chromium: at a desk, on a phone and in print."""
 
-import csv
 import io
 
 import numpy as np
@@ -18,52 +17,25 @@ from formicary._map import layout
 from formicary._report.page import notebook_html
 from formicary.plot._style import PALETTE
 
-SPOT_OF_ROW = """row => {
-  const data = JSON.parse(document.querySelector("#data").textContent), at = data.rows.indexOf(row);
-  const toScreen = document.querySelector("#map").getScreenCTM();
-  const spot = new DOMPoint(data.x[at], data.y[at]).matrixTransform(toScreen);
-  return [spot.x, spot.y];
-}"""
+from .reading import CUT_OFF, SPOT_OF_ROW, cards, downloaded, on_screens, show_view, shown
+
 # Which of these shapes hold the row's dot.
 SHAPES_UNDER_ROW = """(shapes, row) => {
   const data = JSON.parse(document.querySelector("#data").textContent), at = data.rows.indexOf(row);
   return shapes.map((shape) => shape.isPointInFill(new DOMPoint(data.x[at], data.y[at])));
 }"""
-CUT_OFF = """nodes => nodes.filter((node) =>
-  node.getBoundingClientRect().right > innerWidth || node.scrollWidth > node.clientWidth + 1).length"""
 OPENINGS = ["Hello,", "Sorry, but", "Today", "It seems that", "Again", "Help,"]
 ENDINGS = ["now", "as I said", "this week", "once more", "so help me"]
-on_screens = pytest.mark.parametrize("screen", ["desktop", "phone"])
-
-
-def shown(page, selector):
-    return page.locator(f"{selector}:visible")
-
-
-def cards(page):
-    return shown(page, ".cluster")
-
-
-def show_view(count):
-    return lambda page: page.locator(".segments [data-show]", has_text=str(count)).click()
-
-
-def downloaded(page, frame=None):
-    with page.expect_download() as waiting:
-        (frame or page).locator("#download").click()
-    text = waiting.value.path().read_bytes().decode("utf-8-sig")
-    return waiting.value.suggested_filename, list(csv.reader(io.StringIO(text, newline="")))
 
 
 def test_the_page_opens_with_the_verdict_and_explains_each_figure(opened, birds, screen):
     page = opened(birds, screen)
     expect(shown(page, ".verdict h2")).to_have_text("The groups are separate: there are gaps between them.")
-    expect(shown(page, ".verdict")).to_contain_text("Use the steady clusters as they are.")
     expect(shown(page, ".verdict")).to_be_in_viewport(ratio=1)
     expect(shown(page, ".facts dd")).to_contain_text(["91", "3", "1", "2 of 5", "0.200 ARI: 1 is a perfect"])
     expect(cards(page)).to_contain_text(["40 rows", "30 rows", "20 rows"])
     expect(cards(page)).to_contain_text(["0.90, steady", "0.60, fairly steady", "0.30: do not rely on it"])
-    expect(shown(page, ".list .caption")).to_contain_text("how well a cluster comes back")
+    expect(shown(page, ".terms")).to_contain_text("how well a cluster comes back")
     expect(shown(page, "#outliers p")).to_contain_text("The score says how isolated a row is")
     expect(shown(page, "#outliers tbody tr")).to_contain_text(["wing high, 95 against"])
     expect(page.locator("#decisions .tag")).to_have_text(
@@ -105,16 +77,16 @@ def test_slices_share_a_land_and_separate_groups_do_not(opened, report_of, scree
 
 def test_everything_follows_the_view(opened, birds, screen):
     page = opened(birds, screen, show_view(2))
-    expect(shown(page, ".verdict")).to_contain_text("coarser view: the same rows in 2 clusters instead of 3")
-    expect(shown(page, ".verdict code")).to_have_text("--clusters 2")
-    expect(shown(page, ".facts dd")).to_contain_text(["91", "2", "1", "2 of 5", "0.100"])
-    expect(shown(page, "#outliers td").nth(2)).to_have_text("0")  # It is 2 in the chosen view.
+    expect(shown(page, ".verdict h2")).to_contain_text("At the level of 2 clusters, the groups are separate")
+    expect(shown(page, ".command")).to_have_text("formicary edit . --clusters 2")
+    expect(shown(page, ".facts dd")).to_contain_text(["91", "2 3 saved", "1", "2 of 5"])
+    expect(shown(page, "#outliers th")).to_have_text(["Row", "Score", "Why"])
     expect(shown(page, ".notes")).to_have_count(0)
     assert set(shown(page, ".badge").all_text_contents()) == {"0", "1"}
-    for part in ".cluster .chip", "#profile .chip":
-        expect(shown(page, part)).to_have_text(["0", "1"])
+    expect(cards(page)).to_contain_text(["50 rows", "40 rows"])
+    expect(shown(page, "#profile .chip")).to_have_text(["0", "1"])
     expect(page.locator("#charts .panel").first.locator(".strip:not(.axis)")).to_have_count(3)
-    expect(page.locator("#rows td").nth(1)).to_have_text("1")
+    expect(page.locator("#rows td").nth(1)).to_have_text("0")
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +101,7 @@ def test_one_cluster_is_explained_and_segments_are_offered(opened, cloud, screen
     expect(shown(page, ".verdict")).to_contain_text("There are no natural groups")
     expect(cards(page)).to_contain_text(["in this one cluster"])
     expect(cards(page)).not_to_contain_text(["stability"])
-    page = opened(cloud[0], screen, lambda page: page.get_by_text("See 3 segments").click())
+    page = opened(cloud[0], screen, show_view(3))
     expect(cards(page)).to_contain_text(["stability"] * 3)
     expect(shown(page, ".verdict")).to_contain_text("these segments are slices")
     expect(shown(page, ".ari dd")).to_contain_text(f"{cloud[1]:.3f}")
@@ -158,7 +130,7 @@ def test_positions_are_shown_where_they_are(opened):
 
 
 def test_a_search_shows_every_match_on_the_map(opened, birds, screen):
-    page = opened(birds, screen, lambda page: page.locator("#search").fill("adams ZOE"))
+    page = opened(birds, screen, lambda page: page.locator("#search").fill("point ZOE"))
     expect(page.locator("#found")).to_contain_text("3 rows match")
     expect(page.locator("#rows td .link")).to_have_text(["6", "36", "66"])
     data = page.evaluate("JSON.parse(document.querySelector('#data').textContent)")
@@ -168,26 +140,19 @@ def test_a_search_shows_every_match_on_the_map(opened, birds, screen):
 
 def test_a_search_takes_phrases_and_row_numbers(opened, birds):
     page = opened(birds)
-    for sought, rows in ('"adams zoe"', []), ("row 12", ["12"]), ("0090", ["90"]), (".*", []):
+    for sought, rows in ('"point zoe"', []), ("row 12", ["12"]), ("0090", ["90"]), (".*", []):
         page.locator("#search").fill(sought)
         expect(page.locator("#rows td .link")).to_have_text(rows)
 
 
 @on_screens
-def test_a_clusters_rows_are_listed_and_downloaded(opened, birds, screen):
+def test_a_clusters_rows_are_listed(opened, birds, screen):
     page = opened(birds, screen, show_view(4))
     cards(page).first.click()
-    expect(page.locator("#rows h2")).to_contain_text("Rows of cluster 0")
+    expect(page.locator("#rows h2")).to_contain_text("Rows of cluster 1")
     expect(page.locator("#rows tr", has_text="typical")).to_have_count(3)
     page.locator("#more-rows").click()
     assert sorted(map(int, page.locator("#rows td .link").all_inner_texts())) == list(range(41, 71))
-    name, (header, *lines) = downloaded(page)
-    assert (name, header[0], header[-3:]) == (
-        "cluster-0.csv",
-        "ring",
-        ["cluster", "confidence", "outlier_score"],
-    )
-    assert [(line[0], line[-3]) for line in lines] == [(f"{row:04}", "0") for row in range(41, 71)]
 
 
 def test_a_sample_is_called_one(opened, report_of, screen, monkeypatch):
@@ -253,9 +218,6 @@ def test_pointing_at_a_row_shows_it_and_a_click_selects_its_cluster(opened, bird
     page.mouse.move(0, 0)
     expect(page.locator("#tip")).to_be_hidden()
     page.mouse.click(*page.evaluate(SPOT_OF_ROW, 50))
-    expect(page.locator("#tip p")).to_contain_text(
-        ["Confidence 0.80 (1: surely", "Outlier score 0.10 (0: ordinary"]
-    )
     expect(page.locator(".cluster[aria-pressed=true]")).to_contain_text("30 rows")
     expect(shown(page, ".badge:not(.faded)")).to_have_text(["1"])
     page.keyboard.press("Escape")
@@ -287,9 +249,10 @@ def test_zooming_spreads_the_rows_and_dragging_moves_them(opened, birds):
     page.get_by_label("Zoom in").click()
     zoomed = spots()
     np.testing.assert_allclose(np.diff(zoomed, axis=0), 2 * np.diff(whole, axis=0), atol=1)
-    page.mouse.move(400, 450)
+    x, y = (page.locator("#map").bounding_box()[side] + 100 for side in "xy")
+    page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(440, 450, steps=2)
+    page.mouse.move(x + 40, y, steps=2)
     page.mouse.up()
     np.testing.assert_allclose(spots() - zoomed, [[40, 0]] * 2, atol=1)
     expect(page.locator(".faded")).to_have_count(0)

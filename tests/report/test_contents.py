@@ -1,7 +1,6 @@
 """What the page holds, and how large it may grow. These need no browser."""
 
 import datetime
-import json
 import re
 
 import numpy as np
@@ -12,9 +11,7 @@ from formicary._columns.kinds.number import Number
 from formicary._map import layout
 from formicary._report import page
 
-
-def data_of(html):
-    return json.loads(re.search(r'id="data">(.*?)</script>', html, re.DOTALL)[1])
+from .reading import data_of
 
 
 def number(values, name="x"):
@@ -68,19 +65,26 @@ def test_a_million_rows_make_a_small_page_that_holds_every_row_it_names(report_o
     rng = np.random.default_rng(0)
     labels = rng.integers(-1, 5, 1_000_000)
     features = [number(10 * labels + rng.normal(size=len(labels)), name) for name in "xy"]
-    html = report_of(features, labels)
+    table = pl.DataFrame({each.name: each.values for each in features})
+    table = table.with_columns(**{f"copy {at}": pl.col("x") for at in range(30)})
+    html = report_of(features, labels, [np.minimum(labels, most) for most in (1, 2, 3, 4)], table=table)
     data, listed = data_of(html), set(map(int, re.findall(r'data-row="(\d+)"', html)))
     assert len(listed) == 200
     assert listed <= set(data["rows"])
-    for cluster in data["views"][0]["clusters"]:
-        assert [labels[data["rows"][place]] for place in cluster["typical"]] == [cluster["label"]] * 3
+    for most, view in enumerate(data["views"], 1):
+        level = np.minimum(labels, most)
+        assert np.take(view["numbers"], data["parts"]).tolist() == level[data["rows"]].tolist()
+        for cluster in view["clusters"]:
+            assert cluster["size"] == (level == cluster["label"]).sum()
+            assert [level[data["rows"][place]] for place in cluster["typical"]] == [cluster["label"]] * 3
+    assert html.count("come from a sample of 10,000 rows") == 3
     assert "of 1,000,000 rows" in html
-    assert len(html.encode()) < 2_000_000
+    assert len(html.encode()) < 5_000_000
 
 
 def test_long_text_is_cut_back_until_the_page_fits(report_of, monkeypatch):
     monkeypatch.setattr(layout, "MAX_ROWS", 500)
-    monkeypatch.setattr(page, "MAX_BYTES", page.MAX_BYTES // 20)
+    monkeypatch.setattr(page, "MAX_BYTES", page.MAX_BYTES // 10)
     values = np.arange(600.0)
     table = pl.DataFrame(
         {"x": values} | {f"note {at}": [f"{row}{'<' * 20}{'x' * 79}" for row in values] for at in range(20)}

@@ -24,13 +24,17 @@ def test_markup_is_shown_as_it_was_written(opened, report_of, text, in_notebook)
     x, codes = np.r_[0:20, 100:120, 60.0], np.repeat([0, 1, 2], [20, 20, 1])
     features = [Number("x", x), Category(text, codes, (text, "b", "c"))]
     table, decisions = pl.DataFrame({"x": x, text: [text] * 41}), [Decision(text, text, True, text)]
-    html = report_of(features, labels, table=table, decisions=decisions, title=text, notes=[text])
+    cuts, names = [labels, np.where(x < 10, 2, labels)], {0: text}
+    html = report_of(
+        features, labels, cuts, names=names, table=table, decisions=decisions, title=text, notes=[text]
+    )
     page = opened(f"<meta charset=utf-8>{notebook_html(html)}" if in_notebook else html)
     page = page.frame_locator("iframe") if in_notebook else page
     page.locator("#search").fill(text[2:9])
     page.locator(".cluster").first.click()
     page.locator("#rows td .link").first.click()
-    for part in "#tip dl", "h1", ".notes", ".list", "#profile", "#charts", "#rows", "#outliers", "#decisions":
+    parts = "#tip dl, h1, .notes, #tree, #lists, #profile, #charts, #rows, #outliers, #decisions, #contents"
+    for part in parts.split(", "):
         expect(page.locator(part)).to_contain_text(text)
     expect(page.locator("#found")).to_contain_text(text[2:9].strip())
     expect(page.locator("img")).to_have_count(0)
@@ -46,7 +50,7 @@ def test_a_download_has_whole_cells_and_none_that_a_spreadsheet_would_run(opened
         page.locator("#download").click()
     text = waiting.value.path().read_bytes().decode("utf-8-sig")
     header, *lines = csv.reader(io.StringIO(text, newline=""))
-    assert header == ["x", "'=note", "cluster", "cluster_2", "confidence", "outlier_score"]
-    assert [line[1] for line in lines] == [f"'{each}" for each in formulas] + plain
-    assert [float(line[0]) for line in lines] == x.tolist()
+    assert header == ["row", "x", "'=note", "cluster", "cluster_2", "confidence", "outlier_score"]
+    assert [line[2] for line in lines] == [f"'{each}" for each in formulas] + plain
+    assert [float(line[1]) for line in lines] == x.tolist()
     assert '"a;=1"' in text  # Some spreadsheets split at semicolons.

@@ -6,9 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from formicary._map.continents import shores
+
 _STEPS = np.array([*np.outer(10.0 ** np.arange(-5, 1), [1, 2, 5]).ravel(), 10, 15, 30, 60])
 # Positions make the clusters if neighbours on the ground share one this often, from 0 for chance to 1.
 _TOGETHER = 0.7
+# The coastlines are good to some tens of kilometres. On a map of fewer degrees, they would put towns at sea.
+_FEWEST_DEGREES = 4
 
 
 class Globe(NamedTuple):
@@ -36,6 +40,16 @@ class Globe(NamedTuple):
     def project(self, places: np.ndarray) -> np.ndarray:
         """Where rows of latitude and longitude lie on the map."""
         return np.column_stack([(self.west + (places[:, 1] - self.west) % 360) * self.squeeze, places[:, 0]])
+
+    def continents(self, bounds: np.ndarray) -> list[np.ndarray]:
+        """The closed coastlines that reach into the bounds, as they lie on the map. A local map has none."""
+        if np.ptp(bounds, axis=0).max() < _FEWEST_DEGREES:
+            return []
+        turns = [np.array([degrees, 0]) for degrees in (-360, 0, 360, 720)]
+        lines = ((ring + turn) * [self.squeeze, 1] for ring in shores() for turn in turns)
+        return [
+            each for each in lines if ((each.max(axis=0) > bounds[0]) & (each.min(axis=0) < bounds[1])).all()
+        ]
 
     def graticule(self, bounds: np.ndarray) -> Iterator[tuple[int, float, str]]:
         """Round meridians (axis 0) and parallels (axis 1) in the bounds: the axis, the place, the name."""

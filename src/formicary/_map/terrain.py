@@ -1,5 +1,6 @@
 """Land and water, found from the dots: coasts, the borders between clusters, and moorings for outliers."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +55,21 @@ class Terrain:
         self._shared_out: dict[bytes, dict[int, Territory]] = {}
         self.area = float(self._land.sum()) * self._cell**2
 
+    @cached_property
     def coasts(self) -> list[np.ndarray]:
         """The closed lines between land and water."""
         return self._outlines(self._land, np.zeros(2))
+
+    @cached_property
+    def _pieces(self) -> np.ndarray:
+        """The piece of land under each dot, or 0 for water."""
+        return ndimage.label(self._land)[0][*self._cell_of(self.dots).T]
+
+    def is_shared(self, labels: np.ndarray) -> bool:
+        """Whether some piece of land has dots of two of these `labels`."""
+        ashore = (self._pieces > 0) & (labels >= 0)
+        pieces = self._pieces[ashore].astype(np.int64)
+        return len(np.unique(pieces * (labels.max() + 1) + labels[ashore])) > len(np.unique(pieces))
 
     def territories(self, labels: np.ndarray) -> dict[int, Territory]:
         """Give each piece of land to the commonest of the dots' `labels` there, unless that is by chance."""

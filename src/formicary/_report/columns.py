@@ -11,16 +11,20 @@ from formicary._columns.features import Feature
 from formicary._columns.tallies import sample_clusters
 from formicary._columns.words import shortened, told_apart
 from formicary._core.labels import rows_by_label
+from formicary._explanation.profile import Line
 from formicary._files.cells import as_text
 from formicary._files.writing import _inert
+from formicary._report.privacy import masked, masked_cells
 from formicary._report.views import Source, View
 
 _NAME_LENGTH = 90
 # A column that must be cut shorter than this to fit is left out.
 _SHORTEST_CUT = 40
-_HISTOGRAMS = 60_000
+_HISTOGRAMS = 20_000
 _ALWAYS_CHARTED = 8
 _PROFILED_COLUMNS = 100
+# Their digits are no telephone numbers.
+_MEASURES = ("number", "date", "time", "latitude", "longitude", "position")
 
 
 def headings(names: Iterable[str]) -> dict[str, str]:
@@ -47,18 +51,18 @@ def columns_in_turn(source: Source, ranked: Sequence[Feature]) -> list[str]:
     return [name for name in wanted if name in present]
 
 
-def cells_of(
-    table: pl.DataFrame, names: Sequence[str], rows: np.ndarray, budget: int
-) -> list[dict[str, Any]]:
+def cells_of(source: Source, names: Sequence[str], rows: np.ndarray, budget: int) -> list[dict[str, Any]]:
     """The text of the named columns in these rows, as far as `budget` bytes go, in the table's order.
 
     Each has its `rank` among the names, whether it was `cut`, and the cells that a CSV file must hold
     `guarded`, by place; the heading's place is -1.
     """
-    columns: dict[str, dict[str, Any]] = {}
+    table, columns = source.table, dict[str, dict[str, Any]]()
+    measures = {each.name for each in source.decisions if each.kind in _MEASURES}
     for name in names:
         typed = table[name].alias("").gather(rows)
         cells = as_text(typed).fill_null("")
+        cells = cells if name in measures else masked_cells(cells)
         if cut := _bytes_of(cells) > budget:
             if (length := budget // (4 * len(rows))) < _SHORTEST_CUT:
                 break
@@ -67,7 +71,7 @@ def cells_of(
         texts = pl.concat([pl.Series([name]), cells])
         guarded = [place - 1 for place in (_inert(texts) != texts).arg_true()]
         columns[name] = {
-            "name": name,
+            "name": masked(name),
             "rank": len(columns),
             "cells": cells.to_list(),
             "cut": cut,
@@ -80,23 +84,20 @@ def _bytes_of(cells: pl.Series) -> int:
     return int(cells.str.len_bytes().sum()) + 3 * len(cells)
 
 
-def profile_of(view: View, ranked: Sequence[Feature], clusters: list[int]) -> dict[str, list[Any]]:
-    """For each column, its lines: a caption, then texts and shades for the whole table and these clusters."""
-    found = view.profile
-    places = [0, *(found.clusters.index(label) + 1 for label in clusters)]
-    columns: dict[str, list[Any]] = defaultdict(
-        list, {feature.name: [] for feature in ranked[:_PROFILED_COLUMNS]}
-    )
-    for line in found.lines:
+def profile_of(lines: Iterable[Line], labels: list[int], ranked: list[str], shown: list[int]) -> list[Any]:
+    """Each column with its lines: a caption, then texts and shades for the whole table and the `shown`."""
+    places = [0, *(labels.index(label) + 1 for label in shown)]
+    columns: dict[str, list[Any]] = defaultdict(list, {name: [] for name in ranked[:_PROFILED_COLUMNS]})
+    for line in lines:
         if line.measure != "mean" and (line.column in columns or len(columns) < _PROFILED_COLUMNS):
             caption = (
                 line.measure.replace("summary", "")
                 if line.category is None
-                else shortened(line.category, 120)
+                else shortened(masked(line.category), 120)
             )
             texts, shades = [line.texts[at] for at in places], [round(line.shades[at], 2) for at in places]
             columns[line.column].append([caption, texts, shades])
-    return columns
+    return [[name, found] for name, found in columns.items() if found]
 
 
 def distributions(
@@ -108,13 +109,14 @@ def distributions(
     """
     histograms = {feature: drawn for feature in features if (drawn := feature.histogram()).axis}
     charts: list[dict[str, Any]] = [
-        {"name": each.name, "gaps": int(each.gaps(each.values).sum()), "views": []} | drawn.axis
+        masked({"name": each.name, "gaps": int(each.gaps(each.values).sum()), "views": []} | drawn.axis)
         for each, drawn in histograms.items()
     ]
     room = max(_ALWAYS_CHARTED, _HISTOGRAMS // max(1, len(features) * len(views)))
     for view in views:
-        members = rows_by_label(view.placement.labels)
+        members = rows_by_label(view.labels)
         sample = sample_clusters(list(members.values()), len(features))
+        rows = sample.rows if view.rows is None else view.rows[sample.rows]
         places = {label: place for place, label in enumerate(members)}
         listed = view.largest(n_clusters)
         described: dict[str, list[int]] = {}
@@ -123,7 +125,7 @@ def distributions(
                 described.setdefault(trait.column, []).append(description.cluster)
         for (feature, (_, n_bins, bins, pack)), chart in zip(histograms.items(), charts, strict=True):
             shown = [each.cluster for each in listed[:room]] + described.get(feature.name, [])
-            counts = sample.tally(bins(feature.values[sample.rows]), n_bins + 1)
+            counts = sample.tally(bins(feature.values[rows]), n_bins + 1)
             packed = pack(np.vstack([counts.sum(axis=0), counts[[places[label] for label in shown]]]))
             chart["views"].append(dict(zip(["all", *shown], packed, strict=True)))
     return charts

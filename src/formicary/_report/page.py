@@ -9,64 +9,80 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from formicary import __version__
-from formicary._columns.features import Feature
 from formicary._columns.results import result_names
 from formicary._columns.words import percent, shortened
-from formicary._core.labels import STEADY, UNSTEADY
+from formicary._core.labels import STEADY, UNSTEADY, Placement
 from formicary._explanation.outliers import OutlierExplanation
 from formicary._explanation.verdict import verdict_text
 from formicary._files.table import counted
 from formicary._map.layout import Layout
+from formicary._report import icicle
 from formicary._report.chart import Chart
 from formicary._report.columns import cells_of, columns_in_turn, distributions, headings, profile_of
+from formicary._report.levels import Levels
+from formicary._report.privacy import FEWEST_ROWS, MASK, Privacy, masked
 from formicary._report.views import Source, View
 
-MAX_BYTES = 9_000_000
-# What a page may hold. All shrink together if long text would take it past MAX_BYTES.
+MAX_BYTES = 4_900_000
+# What a page may hold. All shrink together if it would be larger than MAX_BYTES.
 _ALLOWANCES = {
     "clusters": 1_000,
     "profiled": 60,
-    "cell_bytes": 5_000_000,
+    "cell_bytes": 3_000_000,
     "charts": 1_000,
     "decisions": 5_000,
 }
 
 
 def render_report(
-    source: Source,
-    layout: Layout,
-    chosen: View,
-    others: Sequence[View],
-    title: str,
-    verdict: str | None,
-    notes: Sequence[str],
+    source: Source, layout: Layout, placement: Placement, levels: Levels, title: str, notes: Sequence[str]
 ) -> str:
-    """Return the page, to be saved as UTF-8. The `layout` and the `notes` are of the `chosen` view."""
-    views = sorted([chosen, *others], key=lambda view: len(view.descriptions))
-    place, outliers = views.index(chosen), [source.outliers(view) for view in views]
+    """Return the page, to be saved as UTF-8. The `layout`, `placement` and `notes` are the saved answer's."""
+    views, privacy, outliers = levels.views, Privacy(source), source.outliers(placement)
     # The map gains the rows that the page names, so that each can be pointed at.
     listed = [each for view in views for each in view.largest(_ALLOWANCES["clusters"])]
-    named = [row for each in listed for row in each.typical_rows] + [o.row for each in outliers for o in each]
-    chart = Chart(layout.including(np.array(named, int), source.X, chosen.placement.labels, source.metric))
+    named = [row for each in listed for row in each.typical_rows] + [each.row for each in outliers]
+    chart = Chart(layout.including(np.array(named, int), source.X, placement.labels, source.metric))
+    rows, names = chart.layout.rows, _names(source)
     origins = source.excerpt.rows if source.excerpt else np.arange(source.table.height)
-    names = headings([*source.table.columns, *(each.name for each in source.features)])
-    wording = source.wording
-    # The questions of a grid share their start, so it is their ends that must show.
-    labels = headings(wording.values())
-    names |= {name: f"{names[name]}: {labels[label]}" for name, label in wording.items() if name in names}
-    layers = [chart.layer(view.placement.labels) for view in views]
-    context = {"source": source, "chart": chart, "layers": layers, "views": views, "chosen": place}
-    context |= {"outliers": outliers, "origins": origins, "names": names}
-    context |= {"title": title, "verdict": verdict, "notes": notes}
-    fixed_data = {
-        "rows": origins[chart.layout.rows].tolist(),
-        "chosen": place,
-        "names": [[name, short] for name, short in names.items() if name != short],
-        "reasons": _reasons(source, chosen, outliers[place], chart.layout.rows),
+    layers = [
+        chart.layer(numbers[levels.parts[rows]], view.verdict)
+        for numbers, view in zip(levels.numbers, views, strict=True)
+    ]
+    context = {
+        "source": source,
+        "chart": chart,
+        "layers": layers,
+        "levels": levels,
+        "colors": icicle.colors_of(levels, layers[levels.saved].colors),
+        "boxes": icicle.boxes(levels) if len(views) > 1 else [],
+        "divisions": [icicle.divisions(levels, at) for at in range(len(views))],
+        "outliers": outliers,
+        "privacy": privacy,
+        "origins": origins,
+        "names": names,
+        "title": title,
+        "notes": notes,
     }
-    allowed = _ALLOWANCES
+    # Rows are those of the chart, and a row's place is its turn there.
+    of_rows = {
+        "rows": origins[rows].tolist(),
+        "x": chart.spots[:, 0].tolist(),
+        "y": chart.spots[:, 1].tolist(),
+        "parts": levels.parts[rows].tolist(),
+        "confidence": _measure(placement.confidence[rows]),
+        "scores": _measure(placement.outlier_scores[rows]),
+    }
+    words = {
+        "stem": title.partition(".")[0],
+        "file": source.labels_file,
+        "added": result_names(source.table.columns)[:3],
+        "names": [[name, short] for name, short in names.items() if name != short],
+        "reasons": _reasons(source, placement, outliers, rows, privacy),
+    }
+    allowed, fixed = _ALLOWANCES, of_rows | masked(words) | {"saved": levels.saved}
     while True:
-        data = fixed_data | _data(source, chart, views, chosen, allowed)
+        data = fixed | _data(source, chart.layout, levels, privacy, allowed)
         page = template().render(context, data=data, allowed=allowed)
         if len(page.encode(errors="replace")) <= MAX_BYTES or max(allowed.values()) == 1:
             return page
@@ -81,62 +97,68 @@ def notebook_html(page: str) -> str:
     return f"<iframe {attributes} srcdoc='{quoted}'></iframe>"
 
 
-def _reasons(
-    source: Source, view: View, listed: list[OutlierExplanation], rows: np.ndarray
-) -> dict[int, Any]:
-    """By place. Only the first outliers are listed, but any on the map can be asked why it is one."""
-    others = source.outliers(view, among=np.setdiff1d(rows, [each.row for each in listed]))
-    return {int(rows.searchsorted(o.row)): [[r.column, r.phrase] for r in o.reasons] for o in listed + others}
-
-
-def _data(
-    source: Source, chart: Chart, views: list[View], chosen: View, allowed: dict[str, int]
-) -> dict[str, Any]:
-    """What the page's script needs. Rows are those of the chart, and a row's place is its turn there."""
-    rows, rankings = chart.layout.rows, [view.ranked(source.features) for view in views]
-    ranked = rankings[views.index(chosen)]
-    wanted, charted = columns_in_turn(source, ranked), ranked[: allowed["charts"]]
-    columns = cells_of(source.table, wanted, rows, allowed["cell_bytes"])
-    owners = {name: feature.name for feature in ranked for name in feature.sources}
-    return {
-        "x": chart.spots[:, 0].tolist(),
-        "y": chart.spots[:, 1].tolist(),
-        "columns": [each | {"feature": owners.get(each["name"])} for each in columns],
-        "whole": {
-            "rows": chart.layout.n_rows,
-            "columns": source.table.width,
-            "features": len(ranked),
-            "profiled": len(ranked) + len(source.ignored),
-        },
-        "file": source.labels_file,
-        "added": result_names(source.table.columns)[:3],
-        "labels": [view.placement.labels[rows].tolist() for view in views],
-        "views": [_view_data(*pair, rows, allowed) for pair in zip(views, rankings, strict=True)],
-        "distributions": distributions(charted, views, allowed["clusters"]),
+def _names(source: Source) -> dict[str, str]:
+    names = headings([*source.table.columns, *(each.name for each in source.features)])
+    # The questions of a grid share their start, so it is their ends that must show.
+    labels = headings(source.wording.values())
+    return names | {
+        name: f"{names[name]}: {labels[each]}" for name, each in source.wording.items() if name in names
     }
 
 
-def _view_data(
-    view: View, ranked: Sequence[Feature], rows: np.ndarray, allowed: dict[str, int]
-) -> dict[str, Any]:
-    _, confidence, scores = (each[rows] for each in view.placement)
-    profiled = sorted(each.cluster for each in view.largest(allowed["profiled"]))
+def _reasons(
+    source: Source, placement: Placement, listed: list[OutlierExplanation], rows: np.ndarray, privacy: Privacy
+) -> dict[int, Any]:
+    """By place. Only the first outliers are listed, but any on the map can be asked why it is one."""
+    others = source.outliers(placement, among=np.setdiff1d(rows, [each.row for each in listed]))
     return {
-        "confidence": _measure(confidence),
-        "scores": _measure(scores),
+        int(rows.searchsorted(outlier.row)): [
+            [each.column, MASK if each.column in privacy.hidden else each.phrase] for each in outlier.reasons
+        ]
+        for outlier in listed + others
+    }
+
+
+def _data(
+    source: Source, layout: Layout, levels: Levels, privacy: Privacy, allowed: dict[str, int]
+) -> dict[str, Any]:
+    """What the page's script needs, as far as it depends on the room that there is."""
+    ranked = [source.features[at] for at in levels.views[levels.saved].ranking]
+    ranked = [each for each in ranked if each.name not in privacy.hidden]
+    wanted = [name for name in columns_in_turn(source, ranked) if name not in privacy.withheld]
+    columns = cells_of(source, wanted, layout.rows, allowed["cell_bytes"])
+    owners = {name: feature.name for feature in ranked for name in feature.sources}
+    views = [
+        {"numbers": numbers.tolist()} | masked(_view_data(view, layout.rows, privacy, allowed))
+        for view, numbers in zip(levels.views, levels.numbers, strict=True)
+    ]
+    return {
+        "columns": [each | {"feature": masked(owners.get(each["name"]))} for each in columns],
+        "whole": {"rows": layout.n_rows, "columns": source.table.width, "features": len(ranked)}
+        | {"profiled": len({line.column for line in privacy.lines(levels.views[levels.saved])})},
+        "views": views,
+        "distributions": distributions(ranked[: allowed["charts"]], levels.views, allowed["clusters"]),
+    }
+
+
+def _view_data(view: View, rows: np.ndarray, privacy: Privacy, allowed: dict[str, int]) -> dict[str, Any]:
+    profiled = sorted(each.cluster for each in view.largest(allowed["profiled"]))
+    ranked = [name for at in view.ranking if (name := view.features[at].name) not in privacy.hidden]
+    return {
+        "count": len(view.descriptions),
         "clusters": [
             {
                 "label": each.cluster,
-                "name": shortened(each.name, 120),
+                "name": each.name,
                 "size": each.size,
                 "typical": rows.searchsorted(each.typical_rows).tolist(),
                 "telling": [trait.column for trait in each.traits],
             }
             for each in view.largest(allowed["clusters"])
         ],
-        "order": [feature.name for feature in ranked[: allowed["charts"]]],
+        "order": ranked[: allowed["charts"]],
         "profiled": profiled,
-        "profile": list(profile_of(view, ranked, profiled).items()),
+        "profile": profile_of(privacy.lines(view), view.profile.clusters, ranked, profiled),
     }
 
 
@@ -146,15 +168,20 @@ def _measure(values: np.ndarray) -> list[float] | None:
 
 @cache
 def template() -> Template:
-    """The page's template, compiled once."""
+    """The page's template, compiled once. Whatever it prints is escaped, and has contact details masked."""
     environment = Environment(
         loader=PackageLoader("formicary._report"),
         autoescape=True,
+        finalize=masked,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(counted=counted, percent=percent, shortened=shortened, grouped="{:,}".format)
+    environment.filters.update(counted=counted, percent=percent, grouped="{:,}".format)
+    # Masked first, as half of an address would no longer be known for one.
+    environment.filters["shortened"] = lambda text, *limit: shortened(masked(text), *limit)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     shared = {"version": __version__, "verdict_text": verdict_text, "STEADY": STEADY, "UNSTEADY": UNSTEADY}
-    return environment.get_template("report.html", globals=shared)
+    return environment.get_template(
+        "report.html", globals=shared | {"FEWEST_ROWS": FEWEST_ROWS, "MASK": MASK}
+    )

@@ -1,5 +1,7 @@
 """A layout as a matplotlib picture. Saving one does not load pyplot."""
 
+import textwrap
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +19,18 @@ from formicary._explanation.verdict import UNSTEADY, verdict_text
 from formicary._files.table import counted
 from formicary._map.layout import Layout
 from formicary.plot._fonts import fit_fonts
-from formicary.plot._style import INK, MUTED, NEUTRAL, Painting, badge_size, dot_size, paint
+from formicary.plot._style import (
+    INK,
+    LAND,
+    MUTED,
+    NEUTRAL,
+    SHORE,
+    Painting,
+    badge_size,
+    dot_size,
+    paint,
+    reconciled,
+)
 
 # Users' text is never run as TeX, whatever their matplotlib settings.
 _AS_IT_IS: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -25,6 +38,8 @@ _BOLD: dict[str, Any] = {"weight": "bold", "color": INK} | _AS_IT_IS
 _SLIDE = (12.8, 7.2)
 # More numbers than this cannot be read on a slide, nor more names.
 _MOST_NUMBERED, _MOST_NAMED = 100, 30
+# The key's box as shares of the slide, and the sizes of type that it tries, in points.
+_KEY, _KEY_SIZES = (0.66, 0.04, 0.32, 0.8), (11, 10, 9, 8, 7)
 
 
 def save_map(
@@ -39,11 +54,13 @@ def save_map(
     finding = "".join((verdict_text(verdict, layout.n_clusters) or "").partition(".")[:2])  # Not the advice.
     figure.text(0.03, 0.96, shortened(title, 70), va="top", size=18, **_BOLD)
     figure.text(0.03, 0.9, finding, va="top", size=13, color=INK, **_AS_IT_IS)
-    top, painting = 0.85, paint(layout, layout.labels)
+    remark = reconciled(layout, layout.labels, verdict)
+    figure.text(0.03, 0.868, remark, va="top", size=9, color=MUTED, **_AS_IT_IS)
+    top, painting = 0.84, paint(layout, layout.labels)
     left = 0.02 if layout.globe is None else 0.05
     _draw(layout, painting, figure.add_axes((left, 0.09, (0.64 if clusters else 0.98) - left, top - 0.09)))
     if clusters:
-        _draw_key(figure.add_axes((0.66, 0.04, 0.32, top - 0.04)), clusters, painting)
+        _draw_key(figure.add_axes(_KEY), clusters, painting)
     fit_fonts([*figure.texts, *(text for ax in figure.axes for text in ax.texts)])
     figure.savefig(path, format=None if isinstance(path, Path) else "png", dpi=125, facecolor="white")
 
@@ -74,12 +91,12 @@ def _draw(layout: Layout, painting: Painting, ax: Axes, badges: Sequence[str] | 
             axis.set_ticks(list(names), list(names.values()), size=8, color=MUTED, **_AS_IT_IS)
         ax.tick_params(length=0)
         ax.grid(color=NEUTRAL, alpha=0.3, lw=0.6)
+        earth = [_shape(layout.globe.continents(layout.bounds))]
+        style: dict[str, Any] = {"facecolors": LAND, "edgecolors": SHORE, "linewidths": 0.5, "zorder": 0}
+        ax.add_collection(PathCollection(earth, **style), autolim=False)
 
     colors = to_rgba_array([NEUTRAL, *painting.colors.values()])
-    shapes = [
-        curves.Path.make_compound_path(*(curves.Path(line, closed=True) for line in outlines))
-        for outlines in (painting.coasts, *painting.outlines.values())
-    ]
+    shapes = [_shape(outlines) for outlines in (painting.coasts, *painting.outlines.values())]
     land, shore = (1 - share * (1 - colors) for share in (0.13, 0.45))
     ax.add_collection(
         PathCollection(shapes, facecolors=land, edgecolors=shore, linewidths=0.7), autolim=False
@@ -91,9 +108,20 @@ def _draw(layout: Layout, painting: Painting, ax: Axes, badges: Sequence[str] | 
     numbered = set(labels[np.argsort(-sizes, kind="stable")[:_MOST_NUMBERED]].tolist())
     for label, spot in painting.badges:
         if label in numbered:
-            text = str(label) if badges is None else shortened(badges[label], 24)
+            text = str(label) if badges is None else "\n".join(_wrapped(badges[label], 24))
             _draw_badge(ax, spot, text, painting.colors[label], size)
     ax.set_xlabel(_caption(layout), color=MUTED, size=9, **_AS_IT_IS)
+
+
+def _shape(outlines: list[np.ndarray]) -> curves.Path:
+    return curves.Path.make_compound_path(*(curves.Path(line, closed=True) for line in outlines))
+
+
+def _wrapped(name: str, letters: float) -> list[str]:
+    """The whole name, in lines as long as so many ordinary letters. Capitals and ideographs are wider."""
+    name = shortened(name, len(name) + 1)
+    widths = [1.8 if unicodedata.east_asian_width(each) in "WF" else 1 + each.isupper() / 3 for each in name]
+    return textwrap.wrap(name, int(letters / np.mean(widths or 1))) or [""]
 
 
 def _draw_rows(layout: Layout, ax: Axes, colors: np.ndarray, points_per_unit: float) -> None:
@@ -113,33 +141,41 @@ def _draw_badge(ax: Axes, spot: Any, text: str, color: str, size: float) -> None
 
 
 def _draw_key(ax: Axes, clusters: Sequence[ClusterDescription], painting: Painting) -> None:
-    """Few clusters get their size under their name, and many get both on one line."""
-    named = sorted(sorted(clusters, key=lambda each: -each.size)[:_MOST_NAMED], key=lambda each: each.cluster)
-    roomy, rest = len(named) <= 10, len(clusters) - len(named)
-    lines = len(named) + bool(rest)
-    spare = max(0, (9 if roomy else 18) - lines) / 2
-    ax.set(xlim=(0, 1), ylim=(lines - 0.4 + spare, -0.6 - spare))
+    """Names wrap. The type is the largest in which they fit, and past the smallest, fewer are named."""
+    width, height = 72 * np.multiply(_SLIDE, _KEY[2:])
+    named, is_roomy = sorted(clusters, key=lambda each: -each.size)[:_MOST_NAMED], len(clusters) <= 10
+    for size in _KEY_SIZES:
+        # Few clusters get their size under their name, and many get it at the side.
+        letters, leading = width * (0.9 if is_roomy else 0.68) / (0.58 * size), 1.25 * size
+        lines = [
+            _wrapped(each.name + " (unsteady)" * (_is_shaky(each) and not is_roomy), letters)
+            for each in named
+        ]
+        heights = leading * (np.array([len(each) for each in lines]) + (2 if is_roomy else 0.45))
+        if heights.sum() + leading <= height:
+            break
+    fitting = range(max(1, int(np.searchsorted(heights.cumsum(), height - leading, "right"))))
+    ax.set(xlim=(0, 1), ylim=(height, 0))
     ax.set_axis_off()
-    size = 11 if roomy else 9.5 if len(named) <= 20 else 8
     plain: dict[str, Any] = {"va": "center_baseline", "color": MUTED, "size": 0.9 * size} | _AS_IT_IS
-    inked: dict[str, Any] = plain | {"color": INK, "size": size}
-    for line, each in enumerate(named):
-        _draw_badge(
-            ax, (0.03, line), str(each.cluster), painting.colors.get(each.cluster, NEUTRAL), 0.9 * size
-        )
-        count, shaky = (
-            f"{counted(each.size, 'row')}, {percent(each.share)}",
-            each.stability is not None and each.stability < UNSTEADY,
-        )
-        if roomy:
-            ax.text(0.1, line - 0.17, shortened(each.name, 44), **inked)
-            ax.text(0.1, line + 0.2, count + "; unsteady, do not rely on it" * shaky, **plain)
+    y = max(0, height - heights[fitting].sum()) / 2
+    for at in sorted(fitting, key=lambda at: named[at].cluster):
+        each, count = named[at], counted(named[at].size, "row")
+        _draw_badge(ax, (0.03, y), str(each.cluster), painting.colors.get(each.cluster, NEUTRAL), 0.9 * size)
+        for turn, line in enumerate(lines[at]):
+            ax.text(0.1, y + turn * leading, line, **plain | {"color": INK, "size": size})
+        if is_roomy:
+            count += f", {percent(each.share)}" + "; unsteady, do not rely on it" * _is_shaky(each)
+            ax.text(0.1, y + len(lines[at]) * leading, count, **plain)
         else:
-            name = shortened(each.name, int(330 / size) - 11 * shaky) + " (unsteady)" * shaky
-            ax.text(0.1, line, name, **inked)
-            ax.text(1.02, line, counted(each.size, "row"), ha="right", **plain)
-    if rest:
-        ax.text(0.1, len(named), f"and {counted(rest, 'smaller cluster')}", **plain)
+            ax.text(1.02, y, count, ha="right", **plain)
+        y += heights[at]
+    if rest := len(clusters) - len(fitting):
+        ax.text(0.1, y, f"and {counted(rest, 'smaller cluster')}", **plain)
+
+
+def _is_shaky(cluster: ClusterDescription) -> bool:
+    return cluster.stability is not None and cluster.stability < UNSTEADY
 
 
 def _caption(layout: Layout) -> str:
@@ -155,4 +191,6 @@ def _caption(layout: Layout) -> str:
     reading = "Each dot is a row, " + (
         "at its position." if layout.globe else "and similar rows lie together."
     )
+    if layout.globe and layout.globe.continents(layout.bounds):
+        reading += " Coastlines: Natural Earth."
     return "  \N{MIDDLE DOT}  ".join(parts) + f"\n{reading}"

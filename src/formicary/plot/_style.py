@@ -12,6 +12,7 @@ PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#3
 INK = "#1f2933"
 MUTED = "#616e7c"
 NEUTRAL = "#9aa5b1"
+LAND, SHORE = "#eeece6", "#c4c0b4"
 
 
 def cluster_colors(centers: np.ndarray) -> list[str]:
@@ -52,7 +53,27 @@ def paint(layout: Layout, labels: np.ndarray) -> Painting:
     if layout.globe is not None:  # Coasts would be taken for those of continents.
         return Painting(colors, [], {label: [] for label in territories}, badges)
     outlines = {label: each.outlines for label, each in territories.items()}
-    return Painting(colors, layout.terrain.coasts(), outlines, badges)
+    return Painting(colors, layout.terrain.coasts, outlines, badges)
+
+
+def reconciled(layout: Layout, labels: np.ndarray, verdict: str | None) -> str:
+    """Say why the map seems to differ from the verdict, or nothing if the two agree."""
+    ashore = labels[np.searchsorted(layout.rows, layout.ashore)]
+    if verdict is None or len(np.unique(ashore[ashore >= 0])) < 2:
+        return ""
+    touch = layout.terrain.is_shared(ashore)
+    if verdict == "separate" and touch:
+        if layout.true_places is not None:
+            return "Some clusters seem to touch here: the gaps between them are too narrow for this scale."
+        return (
+            "Some clusters touch here: a flat picture cannot keep every gap that the columns have together."
+        )
+    if verdict != "separate" and not touch:
+        return (
+            "The clusters lie apart here, as few of their rows are neighbours. To be called separate, they "
+            "must also pass a test against chance, and come back when the rows are sampled again."
+        )
+    return ""
 
 
 def dot_size(layout: Layout) -> float:

@@ -23,7 +23,7 @@ function profileTable(columns, labels, colors) {
   const heads = labels.map((label) => {
     const { name, size } = view().clusters.find((each) => each.label === label);
     const chip = element("span", { className: "chip", style: `--color: ${colors.get(label)}` }, label);
-    return element("th", { className: label === state.cluster ? "selected" : "" }, chip, element("b", { title: name }, brief(name, 48)), counted(size, "row"));
+    return element("th", { className: label === state.cluster ? "selected" : "" }, chip, element("b", {}, name), counted(size, "row"));
   });
   const bodies = columns.map(([name, lines]) =>
     element("tbody", {}, ...lines.map(([caption, texts, shades], turn) => {
@@ -44,7 +44,7 @@ function drawProfile(colors) {
   const columns = found.slice(0, columnsWanted);
   one("#profile").hidden = !profile.length;
   const sheets = profiled.flatMap((_, at) => (at % CLUSTERS_ACROSS_A_SHEET ? [] : [profiled.slice(at, at + CLUSTERS_ACROSS_A_SHEET)]));
-  one("#profile .screen-only").replaceChildren(profileTable(columns, profiled, colors));
+  one("#profile .scroll").replaceChildren(profileTable(columns, profiled, colors));
   one("#profile .print-only").replaceChildren(...sheets.map((labels) => profileTable(columns, labels, colors)));
   const some = profiled.length < clusters.length ? ` These are the ${profiled.length} largest clusters; profile.csv has all.` : "";
   one("#profile-said").textContent = offerMore("#profile", columns.length, found.length, data.whole.profiled) + some;
@@ -107,7 +107,7 @@ function drawCharts(colors) {
 }
 
 function drawColumns() {
-  const colors = new Map(clusterCards().map((card) => [clusterOf(card), card.style.getPropertyValue("--color")]));
+  const colors = clusterColors();
   drawProfile(colors);
   drawCharts(colors);
 }
@@ -116,10 +116,14 @@ one("#find").addEventListener("input", drawColumns);
 one("#all-clusters").addEventListener("click", () => {
   clustersWanted = Infinity;
   drawColumns();
+  focusOn(one("#charts .panel"));
 });
 for (const button of all("[data-more]")) {
   button.addEventListener("click", () => {
+    const shown = () => button.closest("section").querySelectorAll(".scroll tbody, #charts .panel");
+    const count = shown().length;
     columnsWanted += 4 * COLUMNS_AT_FIRST;
     drawColumns();
+    focusOn(shown()[count]);
   });
 }

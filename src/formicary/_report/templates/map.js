@@ -5,11 +5,20 @@ const { width: mapWidth, height: mapHeight } = map.viewBox.baseVal;
 const camera = { x: mapWidth / 2, y: mapHeight / 2, zoom: 1 };
 const MOST_ZOOM = 32;
 const REACH_IN_PIXELS = 12;
+const MARK_IN_PIXELS = 7;
 const COLUMNS_IN_A_TIP = innerWidth > 560 ? 14 : 6;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const unit = () => 1 / map.getScreenCTM().a;
 const dotsAt = (places) => places.map((place) => `M${data.x[place]} ${data.y[place]}h0`).join("");
+
+// The file has the saved answer's dots. Those of another view are drawn when it is first shown.
+function drawDots() {
+  const paths = all(`#map [data-view="${state.view}"] .dots:not([d])`);
+  const members = new Map(paths.map((path) => [clusterOf(path), []]));
+  for (const place of everyPlace) members.get(labelOf(place))?.push(place);
+  for (const path of paths) path.setAttribute("d", dotsAt(members.get(clusterOf(path))));
+}
 
 function aim(x, y, zoom) {
   camera.zoom = Math.min(Math.max(zoom, 1), MOST_ZOOM);
@@ -19,35 +28,42 @@ function aim(x, y, zoom) {
   map.setAttribute("viewBox", `${camera.x - width / 2} ${camera.y - height / 2} ${width} ${height}`);
   map.classList.toggle("zoomed", camera.zoom > 1);
   if (Number.isFinite(unit())) map.style.setProperty("--unit", unit());
-  one('[data-zoom="0.5"]').disabled = camera.zoom === 1;
-  one('[data-zoom="2"]').disabled = camera.zoom === MOST_ZOOM;
+  one('[data-zoom="0.5"]').ariaDisabled = camera.zoom === 1;
+  one('[data-zoom="2"]').ariaDisabled = camera.zoom === MOST_ZOOM;
   showRow(state.located);
 }
 
-// Zoom holds the located row, or else the selected cluster.
+// Zoom holds the located row, or else a row of the selection: the nearest to its number at first, then to the middle.
 function zoomBy(factor) {
-  const badge = one(`#map [data-view="${state.view}"] .badge[data-cluster="${state.cluster}"]`);
-  const [x, y] =
-    state.located !== null ? [data.x[state.located], data.y[state.located]]
-    : badge ? ["--x", "--y"].map((name) => parseFloat(badge.style.getPropertyValue(name)))
-    : [camera.x, camera.y];
-  aim(x, y, camera.zoom * factor);
+  const badge = camera.zoom === 1 && one(`#map [data-view="${state.view}"] .badge[data-cluster="${state.cluster}"]`);
+  const [x, y] = badge ? ["--x", "--y"].map((name) => parseFloat(badge.style.getPropertyValue(name))) : [camera.x, camera.y];
+  const held = state.located ?? (state.cluster === null && !state.matches ? null : cheapest({ x, y }, Math.hypot, listedPlaces()));
+  aim(data.x[held] ?? x, data.y[held] ?? y, camera.zoom * factor);
 }
 
 // The place of least cost, which is given a dot's offset from (x, y) in pixels. Null if none is finite.
-function cheapest({ x, y }, cost) {
+function cheapest({ x, y }, cost, places = everyPlace) {
   const scale = unit();
   let [best, least] = [null, Infinity];
-  for (let place = 0; place < data.x.length; place++) {
+  for (const place of places) {
     const price = cost((data.x[place] - x) / scale, (data.y[place] - y) / scale);
     if (price < least) [best, least] = [place, price];
   }
   return best;
 }
 
+const pointOf = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform(map.getScreenCTM().inverse());
+
+// A marked dot is drawn over the crowd, so it wins wherever its mark reaches: a match, the located row, a cross.
 function placeNear(event) {
-  const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(map.getScreenCTM().inverse());
-  return cheapest(point, (dx, dy) => (dx * dx + dy * dy < REACH_IN_PIXELS ** 2 ? dx * dx + dy * dy : Infinity));
+  const point = pointOf(event);
+  const within = (reach, places) => cheapest(point, (dx, dy) => (dx * dx + dy * dy < reach ** 2 ? dx * dx + dy * dy : Infinity), places);
+  return (
+    within(MARK_IN_PIXELS, state.matches ?? []) ??
+    within(MARK_IN_PIXELS, state.located === null ? [] : [state.located]) ??
+    within(MARK_IN_PIXELS / 2, everyPlace.filter((place) => labelOf(place) === (state.cluster ?? -1))) ??
+    within(REACH_IN_PIXELS, everyPlace)
+  );
 }
 
 function nextPlace([right, down]) {
@@ -73,7 +89,7 @@ function showRow(place) {
 }
 
 function rowInWords(place) {
-  const { confidence, scores, clusters } = view();
+  const [confidence, { scores }, { clusters }] = [confidences(), data, view()];
   const label = labelOf(place);
   const cluster = clusters.find((each) => each.label === label);
   const reasons = label < 0 ? (data.reasons[place] ?? []) : [];
@@ -87,7 +103,7 @@ function rowInWords(place) {
     cluster && element("p", {}, cluster.name),
     ...reasons.map(([name, phrase]) => element("p", { className: "flagged" }, `${heading(name)} ${phrase}`)),
     element("dl", {}, ...lines),
-    confidence && label >= 0 && clusters.length > 1 && measure("Confidence", confidence[place], "1: surely in this cluster; 0.5: on a border"),
+    confidence && label >= 0 && clusters.length > 1 && measure("Confidence", confidence[place], "the chance that it keeps its cluster in a fit on other rows"),
     scores && measure("Outlier score", scores[place], "0: ordinary; 1: far from all others"),
   ].filter(Boolean);
 }
@@ -117,7 +133,7 @@ map.addEventListener("pointerdown", (event) => {
 map.addEventListener("pointermove", (event) => {
   if (!event.buttons || !drag) return showRow(placeNear(event) ?? state.located);
   const [dx, dy] = [event.clientX - drag.x, event.clientY - drag.y];
-  drag.moved ||= camera.zoom > 1 && Math.hypot(dx, dy) > 4;
+  drag.moved ||= Math.hypot(dx, dy) > 4;
   if (drag.moved) aim(drag.from.x - dx * unit(), drag.from.y - dy * unit(), camera.zoom);
 });
 map.addEventListener("keydown", (event) => {
@@ -130,6 +146,10 @@ map.addEventListener("keydown", (event) => {
   else if (event.key === "Enter" && state.located !== null) select(labelOf(state.located));
   else return;
   event.preventDefault();
+});
+map.addEventListener("dblclick", (event) => {
+  const { x, y } = pointOf(event);
+  aim(x, y, 2 * camera.zoom);
 });
 map.addEventListener("pointerleave", () => showRow(state.located));
 addEventListener("scroll", () => showRow(state.located));

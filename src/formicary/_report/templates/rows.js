@@ -1,51 +1,22 @@
-// The search, the list of rows, and their download.
+// The list of rows, and their download.
 const ROWS_AT_FIRST = 5;
 const ROWS_AT_A_TIME = 100;
 const COLUMNS_LISTED = 20;
-const everyPlace = [...data.rows.keys()];
 let rowsWanted = ROWS_AT_FIRST;
-let searchable = null;
 
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-
-// A row matches if its cells hold every word and every "quoted phrase". "row 12" is that row.
-function search() {
-  const sought = folded(one("#search").value).trim();
-  const terms = [...sought.matchAll(/"([^"]+)"|\S+/g)].map(([word, phrase]) => phrase ?? word);
-  const number = Number(/^row ([\d,]+)$/.exec(sought)?.[1].replaceAll(",", ""));
-  searchable ??= everyPlace.map((place) => folded(data.columns.map(({ cells }) => cells[place]).join("\n")));
-  const matching = (place) => (number ? data.rows[place] + 1 === number : terms.every((term) => searchable[place].includes(term)));
-  state.matches = terms.length ? everyPlace.filter(matching) : null;
-  one("#matches").setAttribute("d", dotsAt(state.matches ?? []));
-  map.classList.toggle("searched", state.matches !== null);
-  locate(null);
-  aim(camera.x, camera.y, 1);
-  drawRows();
-}
-
-// The selected cluster's rows, the most typical first, or all rows; of those, the ones that match.
+// The matches, the best first; or else the selected cluster's rows, the most typical first.
 function listedPlaces() {
   const typical = selected()?.typical ?? [];
-  const places = (state.matches ?? everyPlace).filter((place) => state.cluster === null || labelOf(place) === state.cluster);
-  return [...typical.filter((place) => places.includes(place)), ...places.filter((place) => !typical.includes(place))];
+  return state.matches ?? [...typical, ...everyPlace.filter((place) => isSelected(place) && !typical.includes(place))];
 }
 
-function sayWhatIsHeld(columns) {
+function whatIsHeld() {
   const short = [
     data.rows.length < data.whole.rows && `a sample of ${grouped(data.rows.length)} of the ${grouped(data.whole.rows)} rows`,
     data.columns.length < data.whole.columns && `${grouped(data.columns.length)} of the ${grouped(data.whole.columns)} columns`,
     data.columns.some(({ cut }) => cut) && "only the start of long texts",
   ].filter(Boolean);
-  const limits = short.length ? `This page, its search and its download hold ${short.join(", and ")}. Everything is in ${data.file}.` : "";
-  const narrowed = columns.length < data.columns.length ? `The list shows ${columns.length} columns; the download has ${grouped(data.columns.length)}.` : "";
-  one("#held").textContent = `${limits} ${narrowed}`.trim();
-  one("#found").hidden = !state.matches;
-  if (!state.matches) return;
-  const count = state.matches.length;
-  const found = `${count ? counted(count, "row") : "No row"} ${count > 1 ? "match" : "matches"} “${one("#search").value.trim()}”.`;
-  const link = element("button", { className: "link screen-only", hidden: !count }, "List");
-  link.dataset.go = "#rows";
-  one("#found").replaceChildren(element("b", {}, found), ` ${limits} `, link);
+  return short.length ? `This page, its search and its download hold ${short.join(", and ")}. Everything is in ${data.file}.` : "";
 }
 
 function drawRows(wanted = ROWS_AT_FIRST) {
@@ -77,7 +48,8 @@ function drawRows(wanted = ROWS_AT_FIRST) {
   one("#download").textContent = `Download ${counted(places.length, "row")} as CSV`;
   one("#download").disabled = !places.length;
   one("#more-rows").hidden = places.length <= wanted;
-  sayWhatIsHeld(columns);
+  const narrowed = columns.length < data.columns.length ? `The list shows ${columns.length} columns; the download has ${grouped(data.columns.length)}.` : "";
+  one("#held").textContent = `${whatIsHeld()} ${narrowed}`.trim();
 }
 
 // As in labels.csv, a cell that a spreadsheet would run as a formula gets a leading apostrophe.
@@ -85,17 +57,23 @@ function download() {
   const quoted = (text) => (/[",;\t\r\n]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
   const guarded = data.columns.map((column) => new Set(column.guarded));
   const cellsAt = (place) => data.columns.map(({ name, cells }, at) => (guarded[at].has(place) ? "'" : "") + (cells[place] ?? name));
-  const { confidence, scores } = view();
-  const results = (place) => [data.labels[state.view], confidence, scores].map((values) => String(values?.[place] ?? ""));
-  const lines = listedPlaces().sort((a, b) => a - b).map((place) => [...cellsAt(place), ...results(place)]);
-  const text = [[...cellsAt(-1), ...data.added], ...lines].map((line) => `${line.map(quoted).join(",")}\r\n`).join("");
+  const measures = [confidences(), data.scores];
+  const added = data.added.filter((_, at) => at === 0 || measures[at - 1]);
+  const results = (place) => [labelOf(place), ...measures.filter(Boolean).map((values) => values[place])].map(String);
+  const lines = [...listedPlaces()].sort((a, b) => a - b).map((place) => [String(data.rows[place] + 1), ...cellsAt(place), ...results(place)]);
+  let numbering = "row";
+  while (data.columns.some(({ name }) => name.toLowerCase() === numbering)) numbering += "_number";
+  const text = [[numbering, ...cellsAt(-1), ...added], ...lines].map((line) => `${line.map(quoted).join(",")}\r\n`).join("");
   const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" })); // The mark tells Excel that it is UTF-8.
   const name = state.cluster === null ? "rows" : state.cluster < 0 ? "outliers" : `cluster-${state.cluster}`;
   const marks = `${state.matches ? "-matching" : ""}${data.rows.length < data.whole.rows ? "-sample" : ""}`;
-  element("a", { href, download: `${name}${marks}.csv` }).click();
+  element("a", { href, download: `${data.stem || "table"}-${state.view === data.saved ? "saved" : "level"}-${view().count}-${name}${marks}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-one("#search").addEventListener("input", search);
 one("#download").addEventListener("click", download);
-one("#more-rows").addEventListener("click", () => drawRows(rowsWanted + ROWS_AT_A_TIME));
+one("#more-rows").addEventListener("click", () => {
+  const shown = rowsWanted;
+  drawRows(shown + ROWS_AT_A_TIME);
+  focusOn(all("#rows [data-row]")[shown]);
+});

@@ -3,14 +3,20 @@
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const data = JSON.parse(one("#data").textContent);
-const state = { view: data.chosen, cluster: null, matches: null, located: null };
+const state = { view: data.saved, cluster: null, matches: null, located: null };
 const shortNames = new Map(data.names);
 
 const view = () => data.views[state.view];
-const labelOf = (place) => data.labels[state.view][place];
+const everyPlace = [...data.rows.keys()];
+// The levels are nested, so a row has one part, and each view a cluster for each part.
+const labelOf = (place) => view().numbers[data.parts[place]];
+const isSelected = (place) => state.cluster === null || labelOf(place) === state.cluster;
+// Confidence is in the saved clusters, and says nothing of another level's.
+const confidences = () => (state.view === data.saved ? data.confidence : null);
 const selected = () => view().clusters.find(({ label }) => label === state.cluster);
 const clusterOf = (node) => Number(node.dataset.cluster);
 const clusterCards = () => all(`.list[data-view="${state.view}"] .cluster`);
+const clusterColors = () => new Map(clusterCards().map((card) => [clusterOf(card), card.style.getPropertyValue("--color")]));
 const heading = (name) => shortNames.get(name) ?? name;
 const grouped = (count) => count.toLocaleString("en-GB");
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -31,4 +37,10 @@ function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
   return node;
+}
+
+// For what a button has just added, since the button itself may be gone.
+function focusOn(node) {
+  if (node && node.tabIndex < 0) node.tabIndex = -1;
+  node?.focus();
 }
