@@ -79,8 +79,8 @@ def test_everything_follows_the_view(opened, birds, screen):
     page = opened(birds, screen, show_view(2))
     expect(shown(page, ".verdict h2")).to_contain_text("At the level of 2 clusters, the groups are separate")
     expect(shown(page, ".command")).to_have_text("formicary edit . --clusters 2")
-    expect(shown(page, ".facts dd")).to_contain_text(["91", "2 3 saved", "1", "2 of 5"])
-    expect(shown(page, "#outliers th")).to_have_text(["Row", "Score", "Why"])
+    expect(shown(page, ".facts dd")).to_contain_text(["91", "2 (3 saved)", "1", "2 of 5"])
+    expect(shown(page, "#outliers p b")).to_have_text("The clusters named here are the saved ones.")
     expect(shown(page, ".notes")).to_have_count(0)
     assert set(shown(page, ".badge").all_text_contents()) == {"0", "1"}
     expect(cards(page)).to_contain_text(["50 rows", "40 rows"])

@@ -158,12 +158,13 @@ def _draw_key(ax: Axes, clusters: Sequence[ClusterDescription], painting: Painti
     ax.set(xlim=(0, 1), ylim=(height, 0))
     ax.set_axis_off()
     plain: dict[str, Any] = {"va": "center_baseline", "color": MUTED, "size": 0.9 * size} | _AS_IT_IS
+    inked: dict[str, Any] = plain | {"color": INK, "size": size}
     y = max(0, height - heights[fitting].sum()) / 2
     for at in sorted(fitting, key=lambda at: named[at].cluster):
         each, count = named[at], counted(named[at].size, "row")
         _draw_badge(ax, (0.03, y), str(each.cluster), painting.colors.get(each.cluster, NEUTRAL), 0.9 * size)
         for turn, line in enumerate(lines[at]):
-            ax.text(0.1, y + turn * leading, line, **plain | {"color": INK, "size": size})
+            ax.text(0.1, y + turn * leading, line, **inked)
         if is_roomy:
             count += f", {percent(each.share)}" + "; unsteady, do not rely on it" * _is_shaky(each)
             ax.text(0.1, y + len(lines[at]) * leading, count, **plain)
