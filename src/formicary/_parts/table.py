@@ -1,10 +1,7 @@
 """A table as pieces that can be loaded one at a time, in any process."""
 
-import bisect
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -28,7 +25,7 @@ class Parts:
     """A whole table: its `pieces` in order, each of which loads as a `Table` of the rows in its span.
 
     `held` is the table itself, if it is one piece in memory. Otherwise `row_bytes` is what a row takes,
-    `files` are the Parquet files behind it, if any, and `starts` the positions of their first rows.
+    `files` are the Parquet files behind it, if any, and `origins` as in a `Table`.
     """
 
     name: str
@@ -37,7 +34,7 @@ class Parts:
     pieces: Sequence[Piece]
     row_bytes: int = 0
     files: Sequence[Place] = ()
-    starts: Sequence[int] = ()
+    origins: Mapping[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     held: Table | None = None
 
@@ -55,23 +52,6 @@ class Parts:
     def is_lazy(self) -> bool:
         """Whether the pieces are the partitions of a Dask collection."""
         return bool(self.pieces[0].inputs)
-
-    @contextmanager
-    def naming_files(self) -> Iterator[None]:
-        """Say in which file the row lies that an error names."""
-        try:
-            yield
-        except InputError as error:
-            error.args = (self.located(str(error)),)
-            raise
-
-    def located(self, message: str) -> str:
-        """Rows are counted through the whole table. Add the file, to a message that names a row."""
-        if not self.files or not (named := re.search(r"\b[Rr]ow (\d+)", message)):
-            return message
-        row = int(named[1])
-        part = bisect.bisect_left(self.starts, row) - 1
-        return f"{message} (Row {row} is row {row - self.starts[part]} of {self.files[part]}.)"
 
 
 def part_cells(frame: Any) -> pl.DataFrame:
