@@ -11,7 +11,8 @@ from formicary._columns.features import Decision
 from formicary._columns.kinds.category import Category
 from formicary._columns.kinds.number import Number
 from formicary._core.labels import Placement
-from formicary._explanation.clusters import describe_clusters, with_names
+from formicary._explanation.clusters import Trait, describe_clusters, with_names
+from formicary._explanation.outliers import OutlierExplanation
 from formicary._map.layout import lay_out
 from formicary._report.levels import Recut, levels_of
 from formicary._report.page import render_report
@@ -29,7 +30,7 @@ def report_of():
     """Make the page for features and labels. The numbers among the features are the matrix.
 
     `cuts` are the labels of the tree's levels. `stability` and `names` are the saved answer's, and `changes`
-    are to the Source.
+    are to the Source. Outliers are put down to the feature `why`.
     """
 
     def make(
@@ -41,6 +42,7 @@ def report_of():
         verdict=None,
         notes=(),
         names=None,
+        why=None,
         **changes,
     ):
         X = np.nan_to_num(np.column_stack([each.values for each in features if each.kind == "number"]))
@@ -54,7 +56,11 @@ def report_of():
         saved = View(features, labels, found, source.profile(labels), verdict, labels.max() / 10)
         recuts = [Recut(each[each >= 0], verdict=verdict) for each in cuts]
         levels = levels_of(source, saved, recuts, lambda _: cuts[-1], truth=labels)
-        return render_report(source, lay_out(X, labels), placement, levels, title, notes)
+        odd, outliers = next(each for each in features if why in (None, each.name)), []
+        for row in np.flatnonzero(labels < 0)[:300].tolist():
+            reason = Trait(odd.name, "high", f"high, {odd.values[row]:g} against the rest", {})
+            outliers.append(OutlierExplanation(row, 0.9, labels.max(), reason.text, (reason,)))
+        return render_report(source, lay_out(X, labels), placement, levels, outliers, title, notes)
 
     return make
 
@@ -78,7 +84,12 @@ def birds(report_of):
     cuts = [np.repeat(each, sizes) for each in ([0, 0, 1, 1, -1], [0, 0, 1, 2, -1], [0, 3, 1, 2, -1])]
     source = {"table": table, "decisions": decisions, "weights": {"mass": 1, "wing": 1}}
     labels, notes = np.repeat([0, 0, 1, 2, -1], sizes), ["Cluster 2 is unsteady."]
-    said = {"verdict": "separate", "notes": notes, "names": {2: "The heaviest birds " * 9 + "of all"}}
+    said = {
+        "why": "wing",
+        "verdict": "separate",
+        "notes": notes,
+        "names": {2: "The heaviest birds " * 9 + "of all"},
+    }
     return report_of(features, labels, cuts, [0.9, 0.6, 0.3], **said, **source)
 
 
@@ -92,7 +103,7 @@ def survey(report_of):
     features = [Number(f"answer {at}", values.round(3)) for at, values in enumerate(X)]
     features += [Number(question + end, 9.0 * labels + rng.normal(size=401)) for end in ("Staff", "Price")]
     regions = tuple(f"Northumberland {side}" for side in ("North", "East", "South", "West"))
-    return report_of([*features, Category("region", labels // 2 % 4, regions)], labels)
+    return report_of([*features, Category("region", labels // 2 % 4, regions)], labels, why="answer 36")
 
 
 @pytest.fixture(scope="package")

@@ -63,3 +63,11 @@ def test_details_are_masked_within_a_text_and_figures_are_not():
     texts = [f"See {each}, please" for each in details + figures]
     expected = [f"See {each}, please" for each in [MASK] * len(details) + figures]
     assert masked(texts) == masked_cells(pl.Series(texts)).to_list() == expected
+
+
+def test_a_contact_column_that_makes_the_clusters_gives_no_name_or_rule():
+    table = {"Street": [SURNAMES[row % 15] for row in ROWS], "x": [float(row % 7) for row in ROWS]}
+    result = cluster_table(table, method="kmeans", n_clusters=15, weights={"Street": 50})
+    assert SURNAMES[0] in str(result.to_dict()["clusters"])
+    html = result._report()
+    assert [each for each in SURNAMES if each in html] == []

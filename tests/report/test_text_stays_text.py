@@ -26,7 +26,15 @@ def test_markup_is_shown_as_it_was_written(opened, report_of, text, in_notebook)
     table, decisions = pl.DataFrame({"x": x, text: [text] * 41}), [Decision(text, text, True, text)]
     cuts, names = [labels, np.where(x < 10, 2, labels)], {0: text}
     html = report_of(
-        features, labels, cuts, names=names, table=table, decisions=decisions, title=text, notes=[text]
+        features,
+        labels,
+        cuts,
+        names=names,
+        why=text,
+        table=table,
+        decisions=decisions,
+        title=text,
+        notes=[text],
     )
     page = opened(f"<meta charset=utf-8>{notebook_html(html)}" if in_notebook else html)
     page = page.frame_locator("iframe") if in_notebook else page

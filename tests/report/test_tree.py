@@ -29,7 +29,7 @@ def result():
     ],
 )
 def test_each_level_is_what_a_recut_gives(result, edit, is_off_tree):
-    levels = (edited := edit(result))._levels
+    levels = (edited := edit(result))._findings.levels
     assert (levels.is_off_tree, len(levels.views) >= 4) == (is_off_tree, True)
     for at, view in enumerate(levels.views):
         other = edited if at == levels.saved else edited.recut(len(view.descriptions))

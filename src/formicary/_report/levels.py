@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 from formicary._columns.features import Feature
-from formicary._core.labels import rows_by_label
+from formicary._core.labels import adjusted_rand_index, rows_by_label
 from formicary._explanation.clusters import ClusterDescription, describe_clusters, with_names
 from formicary._explanation.profile import profile
 from formicary._report.views import Source, View
@@ -106,7 +105,14 @@ class _Describer:
         self._levels, self._rows = levels, _sample(source, levels.parts)
         self._is_whole = len(self._rows) == len(levels.parts)
         self._features, self._ignored = self._sampled(source.features), self._sampled(source.ignored)
-        self._truth = truth if self._is_whole and not source.excerpt else None
+        self._weights, self._stands_for = source.weights, None
+        if source.excerpt or not self._is_whole:
+            parts = levels.parts[self._rows]
+            self._stands_for = levels.sizes[parts] / np.bincount(parts)[parts]
+        self._classes = None
+        if truth is not None and not source.excerpt:
+            pairs, parts, classes = _parts(levels.parts[truth >= 0], truth[truth >= 0])
+            self._classes = parts, classes, np.bincount(pairs)
         self._everyone = source.everyone if self._is_whole else None
         own, described = levels.numbers[levels.saved], levels.views[levels.saved].descriptions
         self._known = {(own == each.cluster).tobytes(): each for each in described}
@@ -115,17 +121,21 @@ class _Describer:
         return features if self._is_whole else [replace(f, values=f.values[self._rows]) for f in features]
 
     def view(self, numbers: np.ndarray, recut: Recut) -> View:
-        labels, truth = numbers[self._levels.parts[self._rows]], self._truth
+        labels, ari = numbers[self._levels.parts[self._rows]], None
         measured = profile([*self._features, *self._ignored], labels, self._everyone)
-        ari = None if truth is None else float(adjusted_rand_score(truth[truth >= 0], labels[truth >= 0]))
+        if self._classes is not None:
+            parts, classes, counts = self._classes
+            ari = adjusted_rand_index(classes, numbers[parts], counts)
         found, rows = self._described(numbers, labels, recut), None if self._is_whole else self._rows
         return View(self._features, labels, found, measured, recut.verdict, ari, rows)
 
     def _described(self, numbers: np.ndarray, labels: np.ndarray, recut: Recut) -> list[ClusterDescription]:
         stability = np.array([recut.stabilities.get(each, np.nan) for each in range(numbers.max() + 1)])
-        fresh = describe_clusters(self._features, labels, stability)
-        keys = {each.cluster: (numbers == each.cluster).tobytes() for each in fresh}
+        keys = {number: (numbers == number).tobytes() for number in set(numbers.tolist()) - {-1}}
         names = {number: self._known[key].name for number, key in keys.items() if key in self._known}
+        fresh = describe_clusters(
+            self._features, labels, stability, self._weights, self._stands_for, known=names
+        )
         found, sizes = [], self._levels.sizes
         for each in with_names(fresh, names | dict(recut.names)):
             size = int(sizes[numbers == each.cluster].sum())

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -24,6 +25,8 @@ from formicary._report.privacy import FEWEST_ROWS, MASK, Privacy, masked
 from formicary._report.views import Source, View
 
 MAX_BYTES = 4_900_000
+# So many outliers are listed, and so many have their reasons on the map.
+_LISTED, MOST_EXPLAINED = 200, 2_000
 # What a page may hold. All shrink together if it would be larger than MAX_BYTES.
 _ALLOWANCES = {
     "clusters": 1_000,
@@ -35,10 +38,18 @@ _ALLOWANCES = {
 
 
 def render_report(
-    source: Source, layout: Layout, placement: Placement, levels: Levels, title: str, notes: Sequence[str]
+    source: Source,
+    layout: Layout,
+    placement: Placement,
+    levels: Levels,
+    explained: Sequence[OutlierExplanation],
+    title: str,
+    notes: Sequence[str],
 ) -> str:
-    """Return the page, to be saved as UTF-8. The `layout`, `placement` and `notes` are the saved answer's."""
-    views, privacy, outliers = levels.views, Privacy(source), source.outliers(placement)
+    """Return the page, to be saved as UTF-8. All but the `levels` is of the saved answer."""
+    privacy, outliers = Privacy(source), explained[:_LISTED]
+    levels = replace(levels, views=[privacy.described(view) for view in levels.views])
+    views = levels.views
     # The map gains the rows that the page names, so that each can be pointed at.
     listed = [each for view in views for each in view.largest(_ALLOWANCES["clusters"])]
     named = [row for each in listed for row in each.typical_rows] + [each.row for each in outliers]
@@ -62,7 +73,7 @@ def render_report(
         "origins": origins,
         "names": names,
         "title": title,
-        "notes": notes,
+        "notes": [note for note in notes if not privacy.may_quote(note)],
     }
     # Rows are those of the chart, and a row's place is its turn there.
     of_rows = {
@@ -78,7 +89,7 @@ def render_report(
         "file": source.labels_file,
         "added": result_names(source.table.columns)[:3],
         "names": [[name, short] for name, short in names.items() if name != short],
-        "reasons": _reasons(source, placement, outliers, rows, privacy),
+        "reasons": _reasons(explained, rows, privacy),
     }
     allowed, fixed = _ALLOWANCES, of_rows | masked(words) | {"saved": levels.saved}
     while True:
@@ -106,16 +117,16 @@ def _names(source: Source) -> dict[str, str]:
     }
 
 
-def _reasons(
-    source: Source, placement: Placement, listed: list[OutlierExplanation], rows: np.ndarray, privacy: Privacy
-) -> dict[int, Any]:
-    """By place. Only the first outliers are listed, but any on the map can be asked why it is one."""
-    others = source.outliers(placement, among=np.setdiff1d(rows, [each.row for each in listed]))
+def _reasons(explained: Sequence[OutlierExplanation], rows: np.ndarray, privacy: Privacy) -> dict[int, Any]:
+    """By place, each reason's column and words. An outlier that no column accounts for has words alone."""
+    places = {row: place for place, row in enumerate(rows.tolist())}
     return {
-        int(rows.searchsorted(outlier.row)): [
+        places[outlier.row]: [
             [each.column, MASK if each.column in privacy.hidden else each.phrase] for each in outlier.reasons
         ]
-        for outlier in listed + others
+        or [["", outlier.text]]
+        for outlier in explained
+        if outlier.row in places
     }
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ import polars as pl
 from formicary._columns.features import Decision
 from formicary._columns.kinds.category import Category
 from formicary._columns.kinds.tags import Tags
+from formicary._columns.words import one_line
+from formicary._explanation.clusters import ClusterDescription
 from formicary._explanation.profile import Line
 from formicary._files.cells import as_text
+from formicary._files.table import quoted
 from formicary._report.views import Source, View
 
 # Fewer rows than this can point to a person. It is a usual floor for a cell of published statistics.
@@ -92,6 +96,30 @@ class Privacy:
         self.hidden = {each.name for each in features if not set(self.contacts).isdisjoint(each.sources)}
         self._guarded = {each.name: each for each in source.ignored if each.name in self.withheld}
         self._rare = {name: _rare_values(feature) for name, feature in self._guarded.items()}
+
+    def may_quote(self, note: str) -> bool:
+        """Whether a note on the reading is about a withheld column, and so may quote its cells."""
+        return any(f"olumn {quoted(name)}" in note for name in self.withheld)
+
+    def described(self, view: View) -> View:
+        """The view without any trait, rule or name that would give a `hidden` feature's values."""
+        return (
+            replace(view, descriptions=list(map(self._discreet, view.descriptions))) if self.hidden else view
+        )
+
+    def _discreet(self, cluster: ClusterDescription) -> ClusterDescription:
+        def tells(text: str) -> bool:
+            return any(re.search(rf"(?<!\w){re.escape(one_line(name))}(?!\w)", text) for name in self.hidden)
+
+        spare = next((each for each in cluster.true_names if not tells(each)), f"group {cluster.cluster}")
+        traits = tuple(each for each in cluster.traits if each.column not in self.hidden)
+        return replace(
+            cluster,
+            name=spare if tells(cluster.name) else cluster.name,
+            rule=None if cluster.rule and tells(cluster.rule.text) else cluster.rule,
+            traits=traits,
+            text=cluster.text if traits == cluster.traits else "It is set apart by a column that is withheld",
+        )
 
     def lines(self, view: View) -> Iterator[Line]:
         """The profile, without the rare values of a withheld column, or its figures for a handful of rows."""

@@ -11,18 +11,14 @@ import numpy as np
 from formicary._columns.features import Decision, Feature
 from formicary._columns.prepared import Labelled
 from formicary._columns.tallies import sample_clusters
-from formicary._core.labels import UNSTEADY, Placement, rows_by_label
+from formicary._core.labels import UNSTEADY, rows_by_label
 from formicary._explanation.clusters import ClusterDescription
 from formicary._explanation.contrasts import contrasts
-from formicary._explanation.outliers import OutlierExplanation, explain_outliers
 from formicary._explanation.profile import Profile, profile
 from formicary._geometry.rows import Matrix
 
 if TYPE_CHECKING:
     import polars as pl
-
-MOST_OUTLIERS = 200
-_MOST_EXPLAINED = 2_000
 
 
 class Excerpt(NamedTuple):
@@ -112,16 +108,6 @@ class Source:
     def wording(self) -> dict[str, str]:
         """What the file calls its columns in full, such as the questions of a survey."""
         return {each.name: each.label for each in self.decisions if isinstance(each, Labelled)}
-
-    def outliers(self, placement: Placement, among: np.ndarray | None = None) -> list[OutlierExplanation]:
-        """Explain the outliers that score highest, or else those `among` these rows, with no true score."""
-        labels, _, scores = placement
-        limit = MOST_OUTLIERS
-        if among is not None:
-            scores, limit = np.zeros(len(labels)), min(int((labels[among] < 0).sum()), _MOST_EXPLAINED)
-            scores[among] = 1
-        known = None if np.isnan(scores).all() else scores
-        return explain_outliers(self.features, self.X, labels, known, self.metric, limit, self.weights)
 
     @cached_property
     def statuses(self) -> list[str]:

@@ -13,7 +13,8 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from formicary._columns.words import percent, shortened
+from formicary._columns.features import Decision
+from formicary._columns.words import one_line, percent, shortened
 from formicary._explanation.clusters import ClusterDescription
 from formicary._explanation.verdict import UNSTEADY, verdict_text
 from formicary._files.table import counted
@@ -48,12 +49,17 @@ def save_map(
     title: str = "",
     verdict: str | None = None,
     clusters: Sequence[ClusterDescription] = (),
+    decisions: Sequence[Decision] = (),
 ) -> None:
     """Write a slide, as PNG or by the path's suffix: the title, the verdict, the map and a key to it."""
     figure = Figure(figsize=_SLIDE)
-    finding = "".join((verdict_text(verdict, layout.n_clusters) or "").partition(".")[:2])  # Not the advice.
+    finding = "".join(
+        (verdict_text(verdict, layout.n_clusters, (), decisions) or "").partition(".")[:2]
+    )  # Not the advice.
     figure.text(0.03, 0.96, shortened(title, 70), va="top", size=18, **_BOLD)
-    figure.text(0.03, 0.9, finding, va="top", size=13, color=INK, **_AS_IT_IS)
+    figure.text(
+        0.03, 0.9, finding, va="top", size=min(13, 1550 / max(1, len(finding))), color=INK, **_AS_IT_IS
+    )
     remark = reconciled(layout, layout.labels, verdict)
     figure.text(0.03, 0.868, remark, va="top", size=9, color=MUTED, **_AS_IT_IS)
     top, painting = 0.84, paint(layout, layout.labels)
@@ -119,7 +125,7 @@ def _shape(outlines: list[np.ndarray]) -> curves.Path:
 
 def _wrapped(name: str, letters: float) -> list[str]:
     """The whole name, in lines as long as so many ordinary letters. Capitals and ideographs are wider."""
-    name = shortened(name, len(name) + 1)
+    name = one_line(name)
     widths = [1.8 if unicodedata.east_asian_width(each) in "WF" else 1 + each.isupper() / 3 for each in name]
     return textwrap.wrap(name, int(letters / np.mean(widths or 1))) or [""]
 

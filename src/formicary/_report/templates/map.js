@@ -102,7 +102,7 @@ function rowInWords(place) {
     element("h3", {}, `Row ${grouped(data.rows[place] + 1)} · ${label < 0 ? "outlier" : `cluster ${label}`}`),
     cluster && element("p", {}, cluster.name),
     ...reasons.map(([name, phrase]) => element("p", { className: "flagged" }, `${heading(name)} ${phrase}`)),
-    reasons.length > 0 && state.view !== data.saved && element("p", {}, "The cluster named here is a saved one."),
+    reasons[0]?.[0] && state.view !== data.saved && element("p", {}, "The cluster named here is a saved one."),
     element("dl", {}, ...lines),
     confidence && label >= 0 && clusters.length > 1 && measure("Confidence", confidence[place], "the chance that it keeps its cluster in a fit on other rows"),
     scores && measure("Outlier score", scores[place], "0: ordinary; 1: far from all others"),
