@@ -65,9 +65,7 @@ def reconciled(layout: Layout, labels: np.ndarray, verdict: str | None) -> str:
     if verdict == "separate" and touch:
         if layout.true_places is not None:
             return "Some clusters seem to touch here: the gaps between them are too narrow for this scale."
-        return (
-            "Some clusters touch here: a flat picture cannot keep every gap that the columns have together."
-        )
+        return "Some clusters touch here: a flat picture of many columns cannot show every gap."
     if verdict != "separate" and not touch:
         return (
             "The clusters lie apart here, as few of their rows are neighbours. To be called separate, they "
