@@ -1,11 +1,16 @@
 """The tree in the report: each level is what an edit would save, and the boxes are its rows."""
 
+import re
+
 import numpy as np
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 from sklearn.datasets import make_blobs
+from typer.testing import CliRunner
 
 from formicary import cluster_table
+from formicary._cli.app import app
 from formicary._report.icicle import boxes
 
 from .reading import cards, data_of, on_screens, show_view, shown
@@ -45,6 +50,15 @@ def test_each_level_is_what_a_recut_gives(result, edit, is_off_tree):
             if 0 <= at - box.first < len(box.numbers):
                 sizes[box.numbers[at - box.first]] += box.size
         assert sizes.tolist() == np.bincount(other.labels + 1)[1:].tolist()
+
+
+def test_the_command_that_the_page_shows_saves_the_level(result, tmp_path, monkeypatch):
+    result.save(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command = re.search(r'class="command">(.*?)<', (tmp_path / "report.html").read_text("utf-8"))[1]
+    assert CliRunner().invoke(app, command.split()[1:]).exit_code == 0
+    levels = result._findings.levels
+    assert pl.read_csv("labels.csv")["cluster"].to_list() == levels.numbers[0][levels.parts].tolist()
 
 
 def test_a_method_with_no_tree_has_one_level():

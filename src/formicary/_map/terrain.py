@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from formicary._core.labels import rows_by_label
+from formicary._core.labels import renumbered, rows_by_label
 
 _MATES = 12
 # From the outermost dots of a lone land to its coast, as a share of the map's width.
@@ -65,11 +65,14 @@ class Terrain:
         """The piece of land under each dot, or 0 for water."""
         return ndimage.label(self._land)[0][*self._cell_of(self.dots).T]
 
-    def is_shared(self, labels: np.ndarray) -> bool:
-        """Whether some piece of land has dots of two of these `labels`."""
+    def mingling(self, labels: np.ndarray) -> float:
+        """The largest share of any cluster's dots that lie on a piece of land where another has more."""
         ashore = (self._pieces > 0) & (labels >= 0)
-        pieces = self._pieces[ashore].astype(np.int64)
-        return len(np.unique(pieces * (labels.max() + 1) + labels[ashore])) > len(np.unique(pieces))
+        clusters, pieces = renumbered(labels[ashore]), self._pieces[ashore]
+        counts = np.zeros((clusters.max(initial=0) + 1, pieces.max(initial=0) + 1))
+        np.add.at(counts, (clusters, pieces), 1)
+        guests = np.bincount(clusters, counts.argmax(axis=0)[pieces] != clusters) / np.bincount(clusters)
+        return float(guests.max(initial=0))
 
     def territories(self, labels: np.ndarray) -> dict[int, Territory]:
         """Give each piece of land to the commonest of the dots' `labels` there, unless that is by chance."""

@@ -13,6 +13,8 @@ INK = "#1f2933"
 MUTED = "#616e7c"
 NEUTRAL = "#9aa5b1"
 LAND, SHORE = "#eeece6", "#c4c0b4"
+# To the eye, a cluster still lies apart if no more than this share of its dots are on another's land.
+_STRAYS = 0.1
 
 
 def cluster_colors(centers: np.ndarray) -> list[str]:
@@ -61,15 +63,17 @@ def reconciled(layout: Layout, labels: np.ndarray, verdict: str | None) -> str:
     ashore = labels[np.searchsorted(layout.rows, layout.ashore)]
     if verdict is None or len(np.unique(ashore[ashore >= 0])) < 2:
         return ""
-    touch = layout.terrain.is_shared(ashore)
+    mingling = layout.terrain.mingling(ashore)
+    touch = mingling > _STRAYS
     if verdict == "separate" and touch:
         if layout.true_places is not None:
             return "Some clusters seem to touch here: the gaps between them are too narrow for this scale."
         return "Some clusters touch here: a flat picture of many columns cannot show every gap."
     if verdict != "separate" and not touch:
+        cause = "a few rows lie among another cluster's" if mingling else "few of their rows are neighbours"
         return (
-            "The clusters lie apart here, as few of their rows are neighbours. To be called separate, they "
-            "must also pass a test against chance, and come back when the rows are sampled again."
+            f"The clusters look apart, {'but' if mingling else 'as'} {cause}. To be called separate, they need "
+            "gaps beyond chance, and must come back in other samples."
         )
     return ""
 
