@@ -74,7 +74,7 @@ def test_the_map_says_why_it_differs_from_the_verdict(opened, birds, crowd, repo
     X, labels = make_blobs(60, centers=[[0, 0], [30, 0]], random_state=0)
     labels[0] = 1 - labels[0]
     apart = report_of(list(map(Number, "xy", X.T)), labels, verdict="overlapping")
-    expect(shown(opened(apart, screen), ".remark")).to_contain_text("a few rows lie among another cluster's")
+    expect(shown(opened(apart, screen), ".remark")).to_contain_text("a few rows lie among another's")
 
 
 def test_the_selections_bar_stays_in_reach_over_the_profile(opened, birds, screen):

@@ -70,11 +70,8 @@ def reconciled(layout: Layout, labels: np.ndarray, verdict: str | None) -> str:
             return "Some clusters seem to touch here: the gaps between them are too narrow for this scale."
         return "Some clusters touch here: a flat picture of many columns cannot show every gap."
     if verdict != "separate" and not touch:
-        cause = "a few rows lie among another cluster's" if mingling else "few of their rows are neighbours"
-        return (
-            f"The clusters look apart, {'but' if mingling else 'as'} {cause}. To be called separate, they need "
-            "gaps beyond chance, and must come back in other samples."
-        )
+        cause = "but a few rows lie among another's" if mingling else "as few of their rows are neighbours"
+        return f"The clusters look apart, {cause}. Separate ones need gaps beyond chance, and must be steady."
     return ""
 
 
