@@ -85,10 +85,10 @@ def test_the_icicle_shows_what_splits_into_what(opened, birds, screen):
 @on_screens
 def test_a_merge_across_the_tree_has_a_line_of_its_own(opened, result, screen):
     page = opened(result.merge(0, 3)._report(), screen)
-    expect(shown(page, ".saving")).to_contain_text("no level of the tree")
+    expect(shown(page, ".saving")).to_contain_text("none of the levels above")
     expect(page.locator(".box.current small")).to_have_text(
         ["(20 rows of it)", "(15 rows)", "(12 rows)", "(10 rows of it)"]
     )
     expect(cards(page).first).to_contain_text("30 rows")
     show_view(4)(page)
-    expect(shown(page, ".saving")).to_contain_text("undoes your merges and splits")
+    expect(shown(page, ".saving")).to_contain_text("undoes any merges and splits")
