@@ -44,7 +44,10 @@ def test_counts_and_row_numbers_are_those_of_the_whole_table(command, parts, gro
 
     page = Path("out/report.html").read_text("utf-8")
     data = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
-    assert labels[data["rows"]].tolist() in data["labels"]
+    assert (
+        labels[data["rows"]].tolist()
+        == np.take(data["views"][data["saved"]]["numbers"], data["parts"]).tolist()
+    )
     assert set(map(int, re.findall(r'data-(?:row|typical)="(\d+)', page))) <= set(data["rows"])
     for text in ("<dd>3,002</dd>", f"<b>{facts['clusters'][0]['size']:,} rows</b>", facts["sample"]["note"]):
         assert text in page

@@ -194,7 +194,7 @@ def test_a_cluster_that_the_budget_takes_whole_is_told_of():
     rows += np.array([[0, 0], [12, 0], [150, 150]])[group]
     with pytest.warns(UserWarning, match="takes every row of 1 cluster, leaving 2"):
         found = formicary.cluster_table(rows, n_clusters=3, outliers=0.05)
-    assert 2 not in [len(view.descriptions) for view in found._findings.shown[2]]
+    assert [len(view.descriptions) for view in found._findings.levels.views].count(2) == 1
 
 
 def test_a_split_follows_the_tree_and_a_merge_of_its_parts_undoes_it(result):

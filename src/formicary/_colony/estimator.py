@@ -296,6 +296,12 @@ class AntClustering(ClusterMixin, BaseEstimator):
     def _at_cut(self, cut: Cut) -> Self:
         return copy.copy(self)._at(cut)
 
+    def _without_rows(self) -> Self:
+        """A copy on the same tree, whose recuts label none of the rows of the fit."""
+        bare = copy.copy(self)
+        bare._located = bare._chunks = None
+        return bare
+
     def _for_workers(self, X: Any) -> "AntClustering":
         """A copy without the rows of the fit, that workers can place the chunks of X with."""
         check_is_fitted(self)

@@ -1,6 +1,6 @@
 """What sets each cluster apart, in the table's own units."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,12 +80,13 @@ def describe_clusters(
     weights: Mapping[str, float] | None = None,
     stands_for: np.ndarray | None = None,
     earlier: Mapping[int, str] | None = None,
+    known: Container[int] = (),
 ) -> list[ClusterDescription]:
     """Describe each cluster, in the order of the labels; `stability` is indexed by label.
 
     `weights` has the features that made the clusters, by name. If the rows are a sample, each `stands_for`
     so many. An `earlier` name is kept if it still holds. What to say is chosen on a sample of a large table,
-    but the figures quoted are of all rows.
+    but the figures quoted are of all rows. No name or rule is sought for a cluster that is `known`.
 
     >>> from formicary._columns.kinds.number import Number
     >>> mass = Number("mass", np.r_[np.arange(10.0, 21), np.arange(50.0, 61)])
@@ -115,7 +116,7 @@ def describe_clusters(
     for place, (label, rows) in enumerate(members.items()):
         traits, typical, keywords = all_traits[place], all_typical[place], all_keywords[place]
         names, rule = ["all rows"], None
-        if len(members) > 1:
+        if len(members) > 1 and label not in known:
             offer = Offer.of(
                 panel, place, [features[choice.column] for choice in offered[place][0]], describing
             )

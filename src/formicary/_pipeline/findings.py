@@ -1,6 +1,7 @@
 """What is worked out about a labelled table, each on first use: descriptions, warnings, map and report."""
 
 import io
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ import polars as pl
 from formicary._columns.again import unused_features
 from formicary._core.errors import InputError
 from formicary._core.files import identity_of
-from formicary._core.labels import UNSTEADY, OfTree, Placement, adjusted_rand_index
+from formicary._core.labels import UNSTEADY, OfTree, Placement
 from formicary._core.options import option
 from formicary._core.progress import stage
 from formicary._core.threads import meanwhile, one_blas_thread
@@ -24,15 +25,15 @@ from formicary._explanation.verdict import doubts, level_text, suspicious_cluste
 from formicary._files.table import counted
 from formicary._geometry.rows import centers
 from formicary._map.layout import Layout, lay_out
-from formicary._pipeline import labeling
-from formicary._pipeline.edits import Edits
+from formicary._pipeline import labeling, marks
 from formicary._pipeline.fitting import outlier_count
 from formicary._pipeline.folder import labels_name
 from formicary._pipeline.following import Change, changes
 from formicary._pipeline.model import Model
 from formicary._pipeline.result import Result
 from formicary._pipeline.summary import summary
-from formicary._report.views import Excerpt, Source, View, other_counts
+from formicary._report.levels import Levels, Recut, levels_of, offered
+from formicary._report.views import Excerpt, Source, View
 
 _NOTE = (
     "The sizes of the clusters, the number of outliers and any ARI are of all {:,} rows. The descriptions, "
@@ -176,13 +177,20 @@ class Findings:
     def _views(self) -> list[int]:
         return [int(count) for count in getattr(self._model.predictor, "views_", [self.n_clusters])]
 
-    def _cut(self, n_clusters: int) -> View:
-        other, sample = self.result.at_cut(self._model.recut(n_clusters)), self.sample
-        plain = replace(other.model, edits=Edits(threshold=self._model.edits.threshold))
-        placed, truth, ari = plain.place(sample.X, sample.missing, other.unedited), sample.truth, None
-        if truth is not None and not self._excerpt:
-            ari = adjusted_rand_index(truth[truth >= 0], placed.labels[truth >= 0])
-        return self._source.view(placed, plain.predictor.stability_, ari)
+    def _recuts(self) -> Iterator[Recut]:
+        """The levels that the report offers. A model without the rows of the fit places none of them."""
+        bare = replace(self._model, predictor=self._model.predictor._without_rows())
+        for count in offered(bare.n_unsplit, self._views, self._run.parts.n_rows):
+            with suppress(InputError):  # Too few rows for so many clusters.
+                other = bare.recut(count)
+                numbers, edits = marks.landmark_numbers(other.predictor, other.edits), other.edits
+                yield Recut(
+                    numbers, other.stabilities, other.record.verdict, edits.keeping_names(edits.named).names
+                )
+
+    def _labels_at(self, n_clusters: int) -> np.ndarray:
+        other = self.result.at_cut(self._model.recut(n_clusters))
+        return other.model.place(self.sample.X, None, other.unedited).labels
 
     @cached_property
     def _mender(self) -> Mender:
@@ -241,28 +249,26 @@ class Findings:
         }
 
     @cached_property
-    def shown(self) -> tuple[Layout, View, list[View]]:
-        """The layout, the chosen view and the others: the sums behind the report."""
+    def levels(self) -> Levels:
+        """The sums behind the report. The map is laid out meanwhile."""
         # The layout limits BLAS for the whole process. Rounding must not depend on when it does.
         with stage("Making the report"), one_blas_thread(), meanwhile(lambda: self.layout, self._run.n_jobs):
-            chosen = View(self.placed, self._descriptions, self._profile, self.ari)
-            counts = other_counts(self._views, self.n_clusters) if self._model.has_tree else []
-            others = []
-            for count in counts:
-                with suppress(InputError):  # Too few rows for so many segments.
-                    view = self._cut(count)
-                    # A budget of outliers may take a whole cluster, and leave a view that is there already.
-                    if len(view.descriptions) == count:
-                        others.append(view)
-        return self.layout, chosen, others
+            sample, labels = self.sample, self.placed.labels
+            saved = View(sample.features, labels, self._descriptions, self._profile, self.verdict, self.ari)
+            recuts = list(self._recuts()) if self._model.has_tree else []
+            return levels_of(self._source, saved, recuts, self._labels_at, sample.truth)
 
     def report(self) -> str:
-        from formicary._report.page import render_report
+        from formicary._report.page import MOST_EXPLAINED, render_report
 
-        return render_report(self._source, *self.shown, self._title, self.verdict, self._notes)
+        levels, outliers = self.levels, self._outliers(MOST_EXPLAINED)
+        return render_report(
+            self._source, self.layout, self.placed, levels, outliers, self._title, self._notes
+        )
 
     def picture(self) -> bytes:
         from formicary.plot._drawing import save_map
 
-        save_map(self.layout, png := io.BytesIO(), self._title, self.verdict, self._descriptions)
+        png = io.BytesIO()
+        save_map(self.layout, png, self._title, self.verdict, self._descriptions, self.sample.decisions)
         return png.getvalue()

@@ -17,7 +17,7 @@ def follows_tree(predictor: Any, edits: Edits) -> bool:
 
 def recut(predictor: OfTree, edits: Edits, n_clusters: Any) -> tuple[OfTree, Edits]:
     """Take another level. That undoes merges and splits, and a cluster that persists keeps its number."""
-    other, before = predictor.recut(n_clusters), _numbers(predictor, edits)
+    other, before = predictor.recut(n_clusters), landmark_numbers(predictor, edits)
     cut = other._tree_cut()[0]
     after = numbered_by_size(cut.labels, weights := cut.tree.evidence.weights)
     edits = renumbered_like(edits, matches(before, after, weights), after.max() + 1, _next(predictor, edits))
@@ -26,7 +26,7 @@ def recut(predictor: OfTree, edits: Edits, n_clusters: Any) -> tuple[OfTree, Edi
 
 def split(predictor: OfTree, edits: Edits, cluster: int, into: int) -> tuple[OfTree, Edits]:
     """Make up to `into` parts of a cluster. The largest keeps its number."""
-    cut, numbers = predictor._tree_cut()[0], _numbers(predictor, edits)
+    cut, numbers = predictor._tree_cut()[0], landmark_numbers(predictor, edits)
     cut, parts = cut.split(chosen := numbers == cluster, into)
     parts = numbered_by_size(parts, cut.tree.evidence.weights[chosen])
     numbers[chosen] = np.where(parts == 0, cluster, _next(predictor, edits) + parts - 1)
@@ -35,12 +35,12 @@ def split(predictor: OfTree, edits: Edits, cluster: int, into: int) -> tuple[OfT
 
 def merged(predictor: OfTree, edits: Edits) -> tuple[OfTree, Edits]:
     """Where a merge has undone a split, forget both."""
-    cut, numbers = predictor._tree_cut()[0], _numbers(predictor, edits)
+    cut, numbers = predictor._tree_cut()[0], landmark_numbers(predictor, edits)
     other = predictor if (fewer := cut.unsplit(numbers)) is cut else predictor._at_cut(fewer)
     return other, _numbering(other, edits, numbers)
 
 
-def _numbers(predictor: OfTree, edits: Edits) -> np.ndarray:
+def landmark_numbers(predictor: OfTree, edits: Edits) -> np.ndarray:
     """The number of each landmark's cluster, as the user knows it."""
     labels = predictor._tree_cut()[1]
     return edits.unsplit_numbers(labels.max() + 1)[labels]

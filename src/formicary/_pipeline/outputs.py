@@ -72,7 +72,7 @@ def _write(findings: Findings, out: Folder, staging: Place | None, numbers: Sequ
     labels, profile, picture, report, *vectors = files
     with stage("Writing"), out.locked():
         with written_together() as draft_of:
-            _ = findings.shown
+            _ = findings.levels
             # The page and the picture hold the GIL and the labels do not, so they go well side by side.
             write = partial(_write_labels, findings, draft_of, labels, staging, numbers)
             with meanwhile(write, run.n_jobs if staging is None else 1):

@@ -145,8 +145,8 @@ class Ordered(Feature):
         least, most = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
         probe = in_order(self.values[:: max(1, len(self.values) // 5_000)])
         low, high = _bulk(probe, least, most)
-        whole, knee = bool((probe == probe.round()).all()), _knee(probe, low, high)
-        edges = _edges(low, high, whole) if knee is None else _log_edges(low, high, whole, knee)
+        step, knee = _step(probe[(low <= probe) & (probe <= high)]), _knee(probe, low, high)
+        edges = _edges(low, high, step) if knee is None else _log_edges(low, high, step, knee)
         first, last = self.spoken(low, high)
         ends = [
             "\N{LESS-THAN OR EQUAL TO} " * bool(least < low) + first,
@@ -203,17 +203,29 @@ def _knee(probe: np.ndarray, low: float, high: float) -> float | None:
     return float(amounts[len(amounts) // 20])
 
 
-def _log_edges(low: float, high: float, whole: bool, knee: float) -> np.ndarray:
-    edges = knee * np.sinh(_edges(np.arcsinh(low / knee), np.arcsinh(high / knee), whole=False))
-    return np.unique(np.ceil(edges)) if whole else edges
+def _step(ordered: np.ndarray) -> float:
+    """What nearly all the sorted values move by, such as 1, 10, a half or a day; or else 0."""
+    steps = np.sort(np.diff(np.unique(ordered)))
+    for step in (steps[(len(steps) - 1) // 2], 1.0) if len(steps) else ():
+        counts = (ordered - ordered[0]) / step
+        # A few cells may have been filled with a mean.
+        if counts[-1] < 1e6 and np.mean(abs(counts - counts.round()) < 1e-3) >= 0.9:
+            return float(step)
+    return 0
 
 
-def _edges(low: float, high: float, whole: bool) -> np.ndarray:
-    """The inner edges. Whole numbers get bins of a whole width, or the bars would show a false comb."""
-    if whole and high - low < 1e6:
-        step = np.ceil((high - low + 1) / _BINS)
-        return low + np.arange(step, high - low + 0.5, step)
-    return np.linspace(low, high, _BINS + 1)[1:-1]
+def _log_edges(low: float, high: float, step: float, knee: float) -> np.ndarray:
+    edges = knee * np.sinh(_edges(np.arcsinh(low / knee), np.arcsinh(high / knee), step=0))
+    return low + step * (np.unique(np.ceil((edges - low) / step)) - 0.5) if step else edges
+
+
+def _edges(low: float, high: float, step: float) -> np.ndarray:
+    """The inner edges. Each bin holds a whole number of any `step`, or the bars would show a false comb."""
+    if not step:
+        return np.linspace(low, high, _BINS + 1)[1:-1]
+    count = round((high - low) / step) + 1
+    width = np.ceil(count / _BINS)
+    return low + step * (np.arange(width, count, width) - 0.5)
 
 
 def _letters(counts: np.ndarray) -> list[Any]:
