@@ -1,9 +1,10 @@
 """The figures of docs/quality.md: `cluster_table` beside its peers, and without each of its steps.
 
-    python benchmarks/quality.py DATA [--part peers|texts|outliers|stability|ablation]... [--each]
+    python benchmarks/quality.py DATA [--part ours|peers|generated|texts|outliers|stability]... [--seeds N]
 
-DATA has the folders `real` and `texts` (CSV files with the class in `label`), `vectors` and `anomalies`
-(npz files with `X` and `label`) and `shapes` (see `scoring.folder_sets`). The peers need the extra `bench`.
+DATA has the folders `real`, `more`, `texts` and `languages` (CSV files with the class in `label`), `vectors`
+and `anomalies` (npz files with `X` and `label`) and `shapes` (see `scoring.folder_sets`).
+benchmarks/README.md lists their sources. The peers need the extra `bench`.
 They get each table prepared by hand, and their noise is given the nearest cluster. Each row that we flag
 counts against us.
 """
@@ -11,13 +12,14 @@ counts against us.
 import argparse
 import random
 import warnings
-from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from generated import grouped_sets, structureless_sets
+from joblib import Parallel, delayed
 from scoring import filled, folder_sets, strict_ari
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.decomposition import PCA
@@ -27,34 +29,22 @@ from sklearn.neighbors import kneighbors_graph
 
 from formicary import AntClustering, cluster_table
 from formicary._colony import constants
+from formicary._colony.cut import Cut
+from formicary._colony.tree import Tree
+from formicary._colony.voters import Votes, tried_k
 
 # No constant was chosen on this seed of the generated sets.
 HELD_OUT_SEED = 2026
-# Whole families of sets, kept out of view while the method was designed. docs/quality.md says how far.
-SECOND_PART = """audiology blue_jays cars93 colleges ecoli fish hawks ionosphere lymphography mushroom
-optdigits pendigits penguins seeds shuttle starbucks wine27 wine_colour mnist pbmc68k text_googlenews
-text_searchsnippets ucr_arrowhead"""
 # These go through `cluster_table`, and the others straight to the estimator.
-RAW = ("real", "vectors", "texts")
-
+RAW = ("real", "more", "vectors", "texts", "languages")
+PLAIN, WHITENED, CENTERS, MIXTURE, SURVEY = range(5)
+# The votes that are struck out, and the constants that are changed. Without the survey there are no islands.
 ABLATIONS = {
-    "The whole method": nullcontext(),
-    "No vote: the first cut alone": patch(
-        "formicary._colony.search.Search._cut_or_voted", property(lambda s: s.first.labels)
-    ),
-    "No taught colonies": patch("formicary._colony.search.taught_rows", lambda landmarks, _: landmarks.rows),
-    "No compact colony": patch.object(constants, "COMPACT_VOTES", 0),
-    "No second search of an outsized cluster": patch(
-        "formicary._colony.search.Search._with_largest_split", lambda _, labels: labels
-    ),
-    "One entropy power for any width": patch.object(constants, "POWER_A_DOUBLING", 0),
-    "No finer cut for round clusters": patch.object(constants, "ROUND", 1),
-    "No ants: a tree of single rows": patch.multiple(constants, CROWDING=0, VOTERS_CROWDING=0),
-    "No significance test": patch("formicary._colony.search.Search.is_significant", lambda _: True),
-    "Every column at weight 1": patch(
-        "formicary._columns.learning.unrelated", lambda _, marks: marks & False
-    ),
-    "Every column standardised": patch("formicary._columns.learning.in_one_unit", list),
+    "No colonies among the voters": ([PLAIN, WHITENED], {}),
+    "No colonies at all: no survey either": ([PLAIN, WHITENED, SURVEY], {}),
+    "No k-means and no mixture": ([CENTERS, MIXTURE], {}),
+    "No price for a cluster": ([], {"PRICE": 0}),
+    "No leaning to the nearer centre": ([], {"CENTERING": 1e-3}),
 }
 
 
@@ -68,11 +58,8 @@ def labeled(folder):
 
 
 def load_suites(data):
-    suites = {}
-    for kind in ("real", "vectors"):
-        for each in labeled(data / kind):
-            suites.setdefault(f"{kind} {1 + (each[0] in SECOND_PART.split())}", []).append(each)
-    return dict(sorted(suites.items())) | {"shapes": list(folder_sets(data / "shapes"))}
+    suites = {name: list(labeled(data / name)) for name in ("real", "more", "vectors")}
+    return suites | {"shapes": list(folder_sets(data / "shapes"))}
 
 
 def by_hand(table):
@@ -85,10 +72,25 @@ def by_hand(table):
     return np.hstack([(numbers - numbers.mean()) / numbers.std(), *others]).astype(float)
 
 
-def ours(suite, table, k=None):
-    if suite.startswith(RAW):
-        return cluster_table(table, n_clusters=k).labels
-    return AntClustering(k).fit_predict(table)
+def fitted(suite, table, seed=0):
+    if suite in RAW:
+        return cluster_table(table, random_state=seed).estimator
+    return AntClustering(random_state=seed).fit(table)
+
+
+def ablated(model, struck, changes):
+    """The labels from a tree that is grown again on the same votes, but for those that are struck out."""
+    tree = model._cut.tree
+    evidence, counts = tree.evidence, (tree.fewest, tree.most)
+    tried = (len(tried_k(len(evidence.weights), number)) for number in range(constants.RESAMPLES))
+    kinds = np.concatenate([*(np.repeat(range(SURVEY), [2, 2, each, each]) for each in tried), [SURVEY]])
+    says = evidence.votes.says[:1] * ~np.isin(kinds, struck)
+    evidence = replace(evidence, poll=Votes(evidence.votes.labels, says / says.sum()))
+    if SURVEY in struck and tree.fewest > 1:
+        evidence, counts = replace(evidence, islands=0 * evidence.islands), (2, np.inf)
+    with patch.dict(vars(constants), changes):
+        tree = Tree.of(evidence, *counts)
+        return model._at_cut(Cut(tree, tree.free)).labels_
 
 
 def plscan(X):
@@ -117,16 +119,14 @@ def silhouette_kmeans(X):
     )
 
 
-METHODS = {
-    "formicary": lambda suite, table, _: ours(suite, table),
-    "k-means, k by silhouette": lambda _, table, __: silhouette_kmeans(by_hand(table)),
-    "Leiden": lambda _, table, __: leiden(by_hand(table)),
-    "PLSCAN": lambda _, table, __: plscan(by_hand(table)),
-    "HDBSCAN, minimum size 15": lambda _, table, __: filled(
+PEERS = {
+    "k-means, k by silhouette": lambda table, _: silhouette_kmeans(by_hand(table)),
+    "Leiden": lambda table, _: leiden(by_hand(table)),
+    "PLSCAN": lambda table, _: plscan(by_hand(table)),
+    "HDBSCAN, minimum size 15": lambda table, _: filled(
         X := by_hand(table), HDBSCAN(15, copy=True).fit_predict(X)
     ),
-    "formicary, given k": ours,
-    "k-means, given k": lambda _, table, k: KMeans(k, n_init=10, random_state=0).fit_predict(by_hand(table)),
+    "k-means, given k": lambda table, k: KMeans(k, n_init=10, random_state=0).fit_predict(by_hand(table)),
 }
 
 
@@ -140,39 +140,46 @@ def header(first, others):
     print("|---" + "|--:" * len(others) + "|")
 
 
-def scores(method, suite, sets):
-    """The ARI of each set; with no groups, whether the answer is one cluster."""
-    for _, table, references in sets:
-        labels = method(suite, table, len(np.unique(references[references[:, 0] > 0, 0])))
-        yield float(labels.max() == 0) if suite == "no groups" else strict_ari(references, labels)
+def n_classes(references):
+    return len(np.unique(references[references[:, 0] > 0, 0]))
 
 
-def peers(suites, each):
-    suites = suites | {"generated": list(grouped_sets(2, HELD_OUT_SEED))}
+def our_scores(suite, table, references, seed):
+    warnings.simplefilter("ignore")
+    model = fitted(suite, table, seed)
+    views = max(strict_ari(references, model.recut(int(k)).labels_) for k in model.views_)
+    answers = [model.labels_, model.recut(n_classes(references)).labels_]
+    answers += [ablated(model, *change) for change in ABLATIONS.values() if suite != "more"]
+    return [views, *(strict_ari(references, labels) for labels in answers)]
+
+
+def ours(suites, n_seeds):
+    """Nothing is chosen on `more`, so it has no ablations."""
+    names = ["The best of the views", "formicary", "Given k", *ABLATIONS]
+    for suite, sets in suites.items():
+        jobs = (delayed(our_scores)(suite, *each[1:], seed) for seed in range(n_seeds) for each in sets)
+        by_seed = np.reshape(Parallel(-1)(jobs), (n_seeds, len(sets), -1)).mean(axis=1)
+        header(suite, ["Mean", "Lowest seed", "Highest seed"])
+        for name, figures in zip(names, by_seed.T, strict=False):
+            row(name, figures.mean(), figures.min(), figures.max())
+
+
+def peers(suites):
     header("Method", suites)
-    found = {}
-    for name, method in METHODS.items():
-        found[name] = [list(scores(method, *suite)) for suite in suites.items()]
-        row(name, *map(np.mean, found[name]))
-    row("Sets", *map(len, suites.values()))
-    print(
-        "\nLeft whole:",
-        np.mean(list(scores(METHODS["formicary"], "no groups", structureless_sets(HELD_OUT_SEED)))),
-    )
-    if each:
-        header("Set", METHODS)
-        names = [name for sets in suites.values() for name, _, _ in sets]
-        for name, *values in zip(
-            names, *(np.concatenate(by_suite) for by_suite in found.values()), strict=True
-        ):
-            row(name, *values)
+    for name, peer in PEERS.items():
+        found = ([strict_ari(y, peer(X, n_classes(y))) for _, X, y in sets] for sets in suites.values())
+        row(name, *map(np.mean, found))
 
 
-def ablation(suites):
-    header("Method", suites)
-    for name, change in ABLATIONS.items():
-        with change:
-            row(name, *(np.mean(list(scores(METHODS["formicary"], *suite))) for suite in suites.items()))
+def generated():
+    grouped = [strict_ari(y, AntClustering().fit_predict(X)) for _, X, y in grouped_sets(2, HELD_OUT_SEED)]
+    whole = [AntClustering().fit(X).n_clusters_ == 1 for _, X, _ in structureless_sets(HELD_OUT_SEED)]
+    row("Generated groups", np.mean(grouped), "Plain clouds left whole", np.mean(whole))
+
+
+def texts(data):
+    for suite in ("texts", "languages"):
+        row(suite, np.mean([strict_ari(y, fitted(suite, X).labels_) for _, X, y in labeled(data / suite)]))
 
 
 def outliers(data, suites):
@@ -208,9 +215,7 @@ def outliers(data, suites):
 
 def stability(suites):
     found = []
-    for _, table, references in (
-        each for suite, sets in suites.items() if suite.startswith(RAW) for each in sets
-    ):
+    for _, table, references in (each for suite, sets in suites.items() if suite in RAW for each in sets):
         result = cluster_table(table)
         common = pd.crosstab(result.labels, references[:, 0]).drop(-1, errors="ignore").to_numpy()
         overlaps = (common / (common.sum(axis=1, keepdims=True) + common.sum(axis=0) - common)).max(axis=1)
@@ -225,19 +230,18 @@ def stability(suites):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument(
-        "--part", action="append", choices=["peers", "texts", "ablation", "outliers", "stability"]
-    )
-    parser.add_argument("--each", action="store_true", help="also print the scores on each set")
+    parts = {
+        "ours": lambda: ours(suites, args.seeds),
+        "peers": lambda: peers(suites),
+        "generated": generated,
+        "texts": lambda: texts(args.data),
+        "outliers": lambda: outliers(args.data, suites),
+        "stability": lambda: stability(suites),
+    }
+    parser.add_argument("--part", action="append", choices=parts)
+    parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     suites = load_suites(args.data)
-    parts = {
-        "peers": lambda: peers(suites, args.each),
-        "texts": lambda: row("texts", *scores(METHODS["formicary"], "texts", labeled(args.data / "texts"))),
-        "outliers": lambda: outliers(args.data, suites),
-        "stability": lambda: stability(suites),
-        "ablation": lambda: ablation(suites),
-    }
     for part in args.part or parts:
         parts[part]()

@@ -29,8 +29,9 @@ FEW_COLUMNS = 16
 # Survey
 # Kaufman and Rousseeuw's silhouettes for "a reasonable structure" and "a strong structure".
 ROUND = (0.5, 0.7)
-# The share of a cluster's link weight that may leave it across a real gap.
-GAP = 0.004
+# The share of a cluster's link weight that may leave it across a real gap: if the survey's score is no more
+# than a long ring's chance pieces can reach, and if it is.
+GAPS, SCORE_OF_GAPS = (0.0004, 0.004), 2.5
 # Under this dimension the rows lie on curves and surfaces.
 FLAT = 2.5
 # Background noise is this many times as thinly spread as the median row.
@@ -48,7 +49,8 @@ SAYS = (1, 2, 1, 1)
 # The share of the mean variance that is added in every direction before the clusters are made round.
 SHRINKAGE = 0.3
 # Gaps are seen well in few dimensions. At this score a dimension, the survey has half of the say.
-CLEAR = 0.75
+# Past a resample's rows, chance adds to the score with their logarithm, and that does not count.
+CLEAR, CHANCE_OF_ROWS = 0.75, 0.4
 # An earlier model's share of the vote. It settles what the others leave open, and they can still move a row.
 LOYALTY = 0.3
 

@@ -61,13 +61,12 @@ def survey(
     # Off curves and surfaces, a few neighbours see a gap around any clump. So the widest colony judges the
     # gaps there, and the survey has no vote.
     is_clear = landmarks.dimension < c.FLAT or best.score > c.SCORE_BEYOND_DOUBT
-    judge, clarity = (
-        best if is_clear else colonies[0],
-        is_clear * min(best.score / landmarks.dimension / c.CLEAR, 4) ** 4,
-    )
+    judge, gap = best if is_clear else colonies[0], c.GAPS[best.score > c.SCORE_OF_GAPS]
+    excess = best.score - c.CHANCE_OF_ROWS * np.log(max(len(landmarks) / c.VOTING_ROWS, 1))
+    clarity = is_clear * np.clip(excess / landmarks.dimension / c.CLEAR, 0, 4) ** 4
     labels, islands = (
         renumbered(np.where(extra < 0, each, each.max() + 1 + extra))
-        for each in (labels, _islands(judge.graph, labels))
+        for each in (labels, _islands(judge.graph, labels, gap))
     )
     remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
     return Survey(best.size, best.score, clarity / (1 + clarity), labels, islands, remoteness)
@@ -98,10 +97,10 @@ def _without_scraps(
     return renumbered(labels)
 
 
-def _islands(graph: Graph, labels: np.ndarray) -> np.ndarray:
+def _islands(graph: Graph, labels: np.ndarray, gap: float) -> np.ndarray:
     """Join two clusters that touch, unless one has a gap around it and is not the other's closest."""
     links = links_between(graph, labels)
-    leaks = links.sum(axis=1) > c.GAP * np.bincount(labels, graph.volumes)
+    leaks = links.sum(axis=1) > gap * np.bincount(labels, graph.volumes)
     starts, ends = links.nonzero()
     joined = leaks[starts] & (leaks[ends] | (ends == links.argmax(axis=1).ravel()[starts]))
     return components(starts, ends, joined, len(leaks))[labels]

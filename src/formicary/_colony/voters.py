@@ -80,7 +80,7 @@ def cast_votes(
         chosen, weights = _drawn(trust, size, rng)
         # The wider the table, the more often k-means compares the rows by their directions alone.
         compared, by_centers, by_mixture = directions if rng.random() < wideness else points, [], []
-        for k in _tried_k(len(landmarks), number):
+        for k in tried_k(len(landmarks), number):
             start = renumbered(kmeans(compared[chosen], weights, k, 2, rng)[0])
             means = centers(compared[chosen], weights, start)
             by_centers.append((compared @ means.T - np.square(means).sum(axis=1) / 2).argmax(axis=1))
@@ -134,7 +134,7 @@ def _drawn(weights: np.ndarray, size: int, rng: np.random.Generator) -> tuple[np
     return chosen, np.maximum(weights[chosen], 1 / ranks[order[size]] if size < len(order) else 0)
 
 
-def _tried_k(n_rows: int, resample: int) -> np.ndarray:
+def tried_k(n_rows: int, resample: int) -> np.ndarray:
     """Even steps in the logarithm. Each resample's lie between those of the others."""
     steps = np.arange(c.TRIED_K) + (resample + 0.5) / c.RESAMPLES - 0.5
     most = np.clip(n_rows // 5, 3, c.MOST_K)
