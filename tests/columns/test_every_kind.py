@@ -8,7 +8,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from formicary import load
-from formicary._explanation.outliers import explain_outliers
+from formicary._explanation.cures import Mender
+from formicary._explanation.outliers import explained
 from formicary._pipeline import preparing
 
 N = 240
@@ -82,4 +83,7 @@ def test_a_folder_of_parts_gives_the_same_clusters(fit, tmp_path, monkeypatch):
 def test_each_kind_says_why_a_row_is_an_outlier(prepare, columns, words):
     prepared = prepare(TABLE[np.r_[15:N:3, 17]], columns=columns, types=TYPES)
     labels = np.r_[np.zeros(len(prepared.X) - 1, int), -1]
-    assert words in explain_outliers(prepared.features, prepared.X, labels)[0].text
+    assert (
+        words
+        in explained(Mender(prepared.features, prepared.encoder, prepared.X, labels, None), None)[0].text
+    )

@@ -7,10 +7,12 @@ import pytest
 from sklearn.metrics.pairwise import haversine_distances
 
 from formicary import cluster_table
+from formicary._columns.encoder import Encoder, unweighted
 from formicary._columns.kinds.category import Category
 from formicary._columns.kinds.number import Number
 from formicary._explanation import cures
-from formicary._explanation.outliers import THROUGHOUT, explain_outliers
+from formicary._explanation.outliers import THROUGHOUT
+from formicary._explanation.outliers import explained as reasons_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -18,10 +20,17 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ORDINARY = np.r_[np.c_[0:11, 0:11], np.c_[100:111, 100:111]].astype(float)
 
 
+def explain_outliers(features, labels, scores=None, limit=None, used=None):
+    """As for a method that cannot place rows. Only the first `used` features count."""
+    columns, values = tuple(each.learn(True) for each in features[:used]), [f.values for f in features[:used]]
+    X = unweighted(columns, values)
+    return reasons_of(cures.Mender(features, Encoder(columns, X), X, labels, None), scores, limit)
+
+
 def explained(*strays, extra=(), **options):
     X = np.r_[ORDINARY, strays]
     features = [Number("x", X[:, 0]), Number("y", X[:, 1]), *extra]
-    return explain_outliers(features, X, np.repeat([0, 1, -1], [11, 11, len(strays)]), **options)
+    return explain_outliers(features, np.repeat([0, 1, -1], [11, 11, len(strays)]), **options)
 
 
 def colour(*codes):
@@ -41,7 +50,7 @@ def test_a_wild_cell_that_carries_a_row_to_another_cluster_is_still_its_one_reas
 def test_a_category_is_a_reason_if_it_counts():
     extra = [colour(*[0] * 22, 2)]
     assert explained([5, 5], extra=extra)[0].text == "colour blue against red in cluster 0"
-    (found,) = explained([5, 50], extra=extra, weights={"x": 1, "y": 1})
+    (found,) = explained([5, 50], extra=extra, used=2)
     assert [reason.column for reason in found.reasons] == ["y"]
 
 
@@ -55,14 +64,14 @@ def test_the_highest_scores_come_first_and_fit_in_json():
 
 
 def test_with_no_cluster_there_is_nothing_to_compare():
-    found = explain_outliers([Number("x", ORDINARY[:, 0])], ORDINARY, np.full(22, -1))
+    found = explain_outliers([Number("x", ORDINARY[:, 0])], np.full(22, -1))
     assert {(each.nearest_cluster, each.reasons) for each in found} == {(None, ())}
 
 
 def test_beside_a_ring_the_nearest_row_shows_what_is_typical():
     angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)
     X = np.r_[10 * np.c_[np.cos(angles), np.sin(angles)], [[14, 0]]]
-    (found,) = explain_outliers([Number("x", X[:, 0]), Number("y", X[:, 1])], X, np.r_[[0] * 200, -1])
+    (found,) = explain_outliers([Number("x", X[:, 0]), Number("y", X[:, 1])], np.r_[[0] * 200, -1])
     assert found.text == "x high, 14 against 10 in the nearest ordinary row"
 
 

@@ -1,18 +1,16 @@
 """Why each outlier is one, in words: the cells without which it would be an ordinary row."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from formicary._columns.encoder import Encoder, unweighted
 from formicary._columns.features import Feature
 from formicary._columns.words import shortened
 from formicary._core.labels import rows_by_label
 from formicary._explanation.clusters import Trait
 from formicary._explanation.cures import Cures, Mender
-from formicary._geometry.rows import Matrix
 
 THROUGHOUT = "Unusual throughout: no three cells account for it"
 
@@ -92,29 +90,3 @@ def _traits(
         else:
             kind, phrase, more = next(found)
             yield Trait(feature.name, kind, f"{phrase} {where}", figures | more)
-
-
-def explain_outliers(
-    features: Sequence[Feature],
-    X: Matrix,
-    labels: np.ndarray,
-    scores: np.ndarray | None = None,
-    metric: str = "euclidean",
-    limit: int | None = None,
-    weights: Mapping[str, float] | None = None,
-) -> list[OutlierExplanation]:
-    """Explain the rows labelled -1 where no model is at hand. The features are encoded anew, by `weights`.
-
-    >>> from formicary._columns.kinds.number import Number
-    >>> mass = Number("mass", np.array([10.0, 11, 12, 90]))
-    >>> explain_outliers([mass], mass.values[:, None], np.array([0, 0, 0, -1]))[0].text
-    'mass high, 90 against 11 in cluster 0'
-    """
-    if not (labels < 0).any():
-        return []
-    used = [each for each in features if weights is None or weights.get(each.name)]
-    columns = tuple(replace(each.learn(True), weight=weights[each.name] if weights else 1) for each in used)
-    some = unweighted(columns, [each.values[:: 1 + len(labels) // 1000] for each in used])
-    encoder = Encoder(columns, np.nan_to_num(some))
-    rows = encoder.matrix([each.values for each in used])
-    return explained(Mender(used, encoder, rows, labels, None, metric), scores, limit)
