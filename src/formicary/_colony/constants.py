@@ -75,14 +75,14 @@ SCORE_BEYOND_DOUBT = 4.0
 # The rows of each sample, and the null samples drawn at most.
 TESTED_ROWS, NULLS = 800, 30
 # In standard deviations of the null samples. About one plain cloud in fifteen passes.
-SIGNIFICANT = 2.2
+SIGNIFICANT = 2.3
 
 # Outliers
 # A cluster's threshold stands between these multiples of its median radius.
 THRESHOLDS = (2.0, 30.0)
 # Within them it is the ratio of the median radius to the first decile, to this power.
 TAIL_POWER = 5.0
-# But it is at most this multiple of the radius that 99% of the cluster are within, which flags under 1% more.
-PAST_TAIL = 1.25
+# But it ends where the rows are this many times as sparse as at the cluster's 99th percentile.
+PAST_TAIL = 3.0
 # Evenly spread rows, such as background noise, have radii within about this factor of each other.
 EVEN = 1.5

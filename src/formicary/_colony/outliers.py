@@ -28,7 +28,7 @@ def find_remoteness(landmarks: Landmarks, labels: np.ndarray) -> Remoteness:
     # A cluster that thins out gets a wider threshold, and so does one of too few rows to measure its spread.
     multiples = np.minimum((medians / dense) ** c.TAIL_POWER, c.THRESHOLDS[1])
     # That guesses the tail from the core. Where the tail is seen to end sooner, the threshold does too.
-    thresholds = np.minimum(multiples * medians, c.PAST_TAIL * tails)
+    thresholds = np.minimum(multiples * medians, c.PAST_TAIL ** (1 / landmarks.dimension) * tails)
     thresholds = np.minimum(thresholds, _radius_of_noise(landmarks, medians))
     thresholds = np.maximum(thresholds, c.THRESHOLDS[0] * medians) * (
         1 + c.NEIGHBORS / np.bincount(labels)[labels]
