@@ -66,8 +66,9 @@ PLANE_LOSS = 0.01
 WARD_POWER = 0.2
 # A cluster under this share of an even one is a scrap, which only a gap may cut off.
 SCRAP = 0.2
-# The agreement that e times as many clusters must gain. It is the score's one fitted weight.
-PRICE = 0.15
+# The agreement that e times as many clusters must gain. And in the widest table, how much more a smaller
+# largest cluster gives back. These are the score's two fitted weights.
+PRICE, REBATE = 0.15, 1.5
 
 # Significance
 # No plain cloud, of any size or dimension, has been seen to reach this score.

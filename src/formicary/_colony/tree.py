@@ -146,8 +146,10 @@ class Tree:
                 both, pairs = both + inside[side], pairs + sizes[side] ** 2
             indices = (both - pairs * voted) / np.maximum((pairs + voted) / 2 - pairs * voted, 1e-12)
             agreement = float(indices @ votes.says[0])
-            # Each cluster has a price. A wide table may well have many, and pays only for an outsized one.
-            price = unit_price * np.log(len(sizes) * max(sizes.values()) ** self.evidence.wideness)
+            # Each cluster has a price. A wide table may well have many, if they make the largest smaller.
+            price = unit_price * np.log(
+                len(sizes) * max(sizes.values()) ** (c.REBATE * self.evidence.wideness)
+            )
             levels.append(Level(agreement - price, pairs))
         self.levels = self.levels + levels[len(self.levels) :]
         return levels
