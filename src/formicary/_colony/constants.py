@@ -1,11 +1,6 @@
-"""Every constant of the default method, in the order of its steps.
-
-docs/quality.md measures what the steps earn, by changing these.
-"""
+"""Every constant of the default method, in the order of its steps. docs/quality.md says what each earns."""
 
 # Graph
-# Wider rows are reduced to this many principal components, the usual number for a neighbour graph.
-COMPONENTS = 50
 # Neighbours a row in each colony: thin curves need few, overlapping clouds many.
 COLONY_SIZES = (80, 40, 20, 10)
 # A row's radius is its mean distance to this many neighbours. A smaller group cannot show its own density.
@@ -34,8 +29,9 @@ FEW_COLUMNS = 16
 # Survey
 # Kaufman and Rousseeuw's silhouettes for "a reasonable structure" and "a strong structure".
 ROUND = (0.5, 0.7)
-# The share of a cluster's link weight that may leave it across a real gap.
-GAP = 0.004
+# The share of a cluster's link weight that may leave it across a real gap: if the survey's score is no more
+# than a long ring's chance pieces can reach, and if it is.
+GAPS, SCORE_OF_GAPS = (0.0004, 0.004), 2.5
 # Under this dimension the rows lie on curves and surfaces.
 FLAT = 2.5
 # Background noise is this many times as thinly spread as the median row.
@@ -45,17 +41,18 @@ THIN = 3.0
 # Each resample has this share of the rows, up to a limit: more rows would only show more chance clumps.
 RESAMPLES, RESAMPLED_SHARE, VOTING_ROWS = 16, 0.7, 1000
 # k-means and the mixture vote at so many k in each resample, from 2 to the most.
-TRIED_K, MOST_K = 6, 40
+TRIED_K, MOST_K = 4, 40
 # A colony casts a second, finer vote, with so much more entropy power.
 FINER = 0.6
 # The say of the plain colonies, the whitened colonies, k-means and the mixture.
 SAYS = (1, 2, 1, 1)
 # The share of the mean variance that is added in every direction before the clusters are made round.
 SHRINKAGE = 0.3
-# Gaps are seen well in few dimensions. The survey's say is its score over the dimension, to this power.
-CLARITY_POWER = 4
-# An earlier model's share of the vote. Under a half, so that the other voters together can move a row.
-LOYALTY = 0.4
+# Gaps are seen well in few dimensions. At this score a dimension, the survey has half of the say.
+# Past a resample's rows, chance adds to the score with their logarithm, and that does not count.
+CLEAR, CHANCE_OF_ROWS = 0.75, 0.4
+# An earlier model's share of the vote. It settles what the others leave open, and they can still move a row.
+LOYALTY = 0.3
 
 # Tree
 # A split starts from the average linkage of so many of its rows.
@@ -69,8 +66,9 @@ PLANE_LOSS = 0.01
 WARD_POWER = 0.2
 # A cluster under this share of an even one is a scrap, which only a gap may cut off.
 SCRAP = 0.2
-# The agreement that e times as many clusters must gain. It is the score's one fitted weight.
-PRICE = 0.15
+# The agreement that e times as many clusters must gain. And in the widest table, how much more a smaller
+# largest cluster gives back. These are the score's two fitted weights.
+PRICE, REBATE = 0.15, 1.5
 
 # Significance
 # No plain cloud, of any size or dimension, has been seen to reach this score.
@@ -78,16 +76,14 @@ SCORE_BEYOND_DOUBT = 4.0
 # The rows of each sample, and the null samples drawn at most.
 TESTED_ROWS, NULLS = 800, 30
 # In standard deviations of the null samples. About one plain cloud in fifteen passes.
-SIGNIFICANT = 2.2
+SIGNIFICANT = 2.3
 
 # Outliers
 # A cluster's threshold stands between these multiples of its median radius.
 THRESHOLDS = (2.0, 30.0)
 # Within them it is the ratio of the median radius to the first decile, to this power.
 TAIL_POWER = 5.0
+# But it ends where the rows are this many times as sparse as at the cluster's 99th percentile.
+PAST_TAIL = 3.0
 # Evenly spread rows, such as background noise, have radii within about this factor of each other.
 EVEN = 1.5
-
-# Placing
-# A row's confidence and outlier score come from so many landmarks.
-CONSULTED = 3
