@@ -28,7 +28,7 @@ def people(later=False):
 def test_moves_are_counted_and_follow_an_edit(formicary):
     people().write_csv("first.csv")
     people(later=True).write_csv("second.csv")
-    formicary("cluster first.csv --key who --clusters 3 --no-outliers --out run")
+    formicary("cluster first.csv --key who --clusters 3 --method kmeans --out run")
     assert not Path("run/moves.csv").exists()
     said = formicary("cluster second.csv --like run --out run").out
     assert "112 stayed in their cluster, 5 moved, 2 entered and 3 left" in said

@@ -15,7 +15,7 @@ from formicary import cluster_table
 def test_the_whole_job_on_the_command_line(formicary, purchases):
     purchases().write_csv("log.csv")
     purchases(seed=1).write_csv("next.csv")
-    said = formicary("cluster log.csv --per customer_id --clusters 3 --no-outliers --out one").out
+    said = formicary("cluster log.csv --per customer_id --clusters 3 --method kmeans --out one").out
     labels = pl.read_csv("one/labels.csv")
     assert adjusted_rand_score(labels["customer_id"] % 3, labels["cluster"]) == 1
     assert "aisle_toys_share: the share of events whose aisle is 'toys'" in said

@@ -34,7 +34,7 @@ from formicary._pipeline.moves import by_key, counted_moves, moves_facts
 from formicary._pipeline.result import Result
 from formicary._pipeline.summary import summary
 from formicary._report.levels import Levels, Recut, levels_of, offered
-from formicary._report.views import Excerpt, Source, View
+from formicary._report.views import About, Excerpt, Source, View
 from formicary._rollup.telling import rollup_facts
 
 _NOTE = (
@@ -87,7 +87,7 @@ class Findings:
 
     @cached_property
     def profile_frame(self) -> pl.DataFrame:
-        return self._profile.frame(self.settled.edits.names, self.counts)
+        return self._profile.frame(self.settled.edits.names, self.counts, self._weighed)
 
     def summary(self) -> str:
         return summary(self.facts(outlier_limit=5), self._source.statuses.count("used"))
@@ -100,15 +100,15 @@ class Findings:
         sample, sampled = self.sample, self._run.prepared.table.rows
         everyone = np.flatnonzero(np.isin(sample.table.rows, sampled)) if self._run.in_parts else None
         table = sample.table.cells, sample.features, sample.decisions, sample.X, self._weights, self._metric
-        return Source(
-            *table, self._excerpt, everyone, unused_features(sample), labels_name(self._run.in_parts)
-        )
+        ignored, file = unused_features(sample), labels_name(self._run.in_parts)
+        weights = self._model.row_weights(sample.table) if self._run.in_parts else self._run.row_weights
+        return Source(*table, self._excerpt, everyone, ignored, file, weights)
 
     @cached_property
     def _profile(self) -> Profile:
         source, n_jobs = self._source, self._run.n_jobs
-        features = [*source.features, *source.ignored]
-        measured = profile(features, self.placed.labels, source.everyone, n_jobs, self._fair_outliers)
+        features, labels = [*source.features, *source.ignored], self.placed.labels
+        measured = profile(features, labels, source.everyone, n_jobs, self._fair_outliers, source.row_weights)
         return measured._replace(wording=source.wording)
 
     @cached_property
@@ -296,8 +296,9 @@ class Findings:
         from formicary._report.page import MOST_EXPLAINED, render_report
 
         levels, outliers = self.levels, self._outliers(MOST_EXPLAINED)
+        about = About(**self._about_rows, earlier_names=self._model.record.earlier_names)
         return render_report(
-            self._source, self.layout, self.placed, levels, outliers, self._title, self._notes
+            self._source, self.layout, self.placed, levels, outliers, self._title, self._notes, about
         )
 
     def picture(self) -> bytes:

@@ -109,6 +109,10 @@ class _Describer:
         if source.excerpt or not self._is_whole:
             parts = levels.parts[self._rows]
             self._stands_for = levels.sizes[parts] / np.bincount(parts)[parts]
+        self._row_weights, self._shares = None, levels.sizes / levels.sizes.sum()
+        if (given := source.row_weights) is not None:
+            weighed = np.bincount(levels.parts, given * (source.excerpt.weights if source.excerpt else 1))
+            self._row_weights, self._shares = given[self._rows], weighed / weighed.sum()
         self._classes = None
         if truth is not None and not source.excerpt:
             pairs, parts, classes = _parts(levels.parts[truth >= 0], truth[truth >= 0])
@@ -122,7 +126,9 @@ class _Describer:
 
     def view(self, numbers: np.ndarray, recut: Recut) -> View:
         labels, ari = numbers[self._levels.parts[self._rows]], None
-        measured = profile([*self._features, *self._ignored], labels, self._everyone)
+        measured = profile(
+            [*self._features, *self._ignored], labels, self._everyone, weights=self._row_weights
+        )
         if self._classes is not None:
             parts, classes, counts = self._classes
             ari = adjusted_rand_index(classes, numbers[parts], counts)
@@ -138,9 +144,9 @@ class _Describer:
         )
         found, sizes = [], self._levels.sizes
         for each in with_names(fresh, names | dict(recut.names)):
-            size = int(sizes[numbers == each.cluster].sum())
+            size, share = int(sizes[own := numbers == each.cluster].sum()), float(self._shares[own].sum())
             typical = tuple(self._rows[list(each.typical_rows)].tolist())
-            whole = replace(each, size=size, share=size / int(sizes.sum()), typical_rows=typical)
+            whole = replace(each, size=size, share=share, typical_rows=typical)
             known = self._known.setdefault(keys[each.cluster], whole)
             found.append(replace(known, cluster=each.cluster, name=each.name, stability=each.stability))
         return found

@@ -20,9 +20,10 @@ from formicary._map.layout import Layout
 from formicary._report import icicle
 from formicary._report.chart import Chart
 from formicary._report.columns import cells_of, columns_in_turn, distributions, headings, profile_of
+from formicary._report.flow import flow_of
 from formicary._report.levels import Levels
 from formicary._report.privacy import FEWEST_ROWS, MASK, Privacy, masked
-from formicary._report.views import Source, View
+from formicary._report.views import About, Source, View
 
 MAX_BYTES = 4_900_000
 # So many outliers are listed, and so many have their reasons on the map.
@@ -45,6 +46,7 @@ def render_report(
     explained: Sequence[OutlierExplanation],
     title: str,
     notes: Sequence[str],
+    about: About = About(),  # noqa: B008 (it is a tuple)
 ) -> str:
     """Return the page, to be saved as UTF-8. All but the `levels` is of the saved answer."""
     privacy, outliers = Privacy(source), explained[:_LISTED]
@@ -60,7 +62,10 @@ def render_report(
         chart.layer(numbers[levels.parts[rows]], view.verdict)
         for numbers, view in zip(levels.numbers, views, strict=True)
     ]
+    saved = {each.cluster: each.name for each in views[levels.saved].descriptions}
     context = {
+        "about": about,
+        "flow": about.moves and flow_of(about.moves, about.earlier_names, saved, layers[levels.saved].colors),
         "source": source,
         "chart": chart,
         "layers": layers,

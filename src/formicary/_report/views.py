@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -80,12 +80,22 @@ class View:
         return list(np.lexsort([-contrast, [-merit[feature.name] for feature in features]]))
 
 
+class About(NamedTuple):
+    """A run's roll-up, weights and moves, as in its JSON, and the names that the moves start from."""
+
+    rollup: Mapping[str, Any] | None = None
+    row_weight: Mapping[str, Any] | None = None
+    moves: Mapping[str, Any] | None = None
+    earlier_names: Mapping[int, str] = {}
+
+
 @dataclass(frozen=True)
 class Source:
     """The `table` as read, its `features`, and the matrix X in which each counted by its weight, by name.
 
     With an `excerpt`, these are a sample of the rows, in which `everyone` stand for the table without bias.
-    `labels_file` is where all of the rows are. The profile also has the `ignored` features.
+    `labels_file` is where all of the rows are. The profile also has the `ignored` features. Any
+    `row_weights` count in it, and in the shares.
     """
 
     table: "pl.DataFrame"
@@ -98,10 +108,13 @@ class Source:
     everyone: np.ndarray | None = None
     ignored: Sequence[Feature] = ()
     labels_file: str = "labels.csv"
+    row_weights: np.ndarray | None = None
 
     def profile(self, labels: np.ndarray, n_jobs: int | None = 1) -> Profile:
         """Measure every column in every cluster."""
-        measured = profile([*self.features, *self.ignored], labels, self.everyone, n_jobs)
+        measured = profile(
+            [*self.features, *self.ignored], labels, self.everyone, n_jobs, None, self.row_weights
+        )
         return measured._replace(wording=self.wording)
 
     @property
