@@ -40,10 +40,8 @@ THIN = 3.0
 # Voters
 # Each resample has this share of the rows, up to a limit: more rows would only show more chance clumps.
 RESAMPLES, RESAMPLED_SHARE, VOTING_ROWS = 16, 0.7, 1000
-# k-means and the mixture vote at so many k in each resample, from 2 to the most.
-TRIED_K, MOST_K = 4, 40
-# A colony casts a second, finer vote, with so much more entropy power.
-FINER = 0.6
+# k-means and the mixture vote at four k in each resample, from 2 to this.
+MOST_K = 40
 # The say of the plain colonies, the whitened colonies, k-means and the mixture.
 SAYS = (1, 2, 1, 1)
 # The share of the mean variance that is added in every direction before the clusters are made round.
@@ -55,8 +53,6 @@ CLEAR, CHANCE_OF_ROWS = 0.75, 0.4
 LOYALTY = 0.3
 
 # Tree
-# A split starts from the average linkage of so many of its rows.
-LINKED_ROWS = 256
 # Where the voters are unsure of a split, a row also leans to the nearer centre, by up to so much. In a wide
 # table it does not, since there the distance to a centre is mostly noise.
 CENTERING = 0.6

@@ -108,7 +108,8 @@ class Cut:
             return self.saved_trust
         if len(self.shares) == 1:
             return Trust(np.full(1, np.nan), self.labels[:, None].astype(np.uint16))
-        level, stability, ballots = self.tree.clusters(self.tree.opened(self.level)), [], []
+        level = self.tree.clusters(self.tree.opened(self.level)) if self.marks else self.clusters
+        stability, ballots = [], []
         for other in self.tree.resampled(self.level):
             opened = other.opened(self.level)
             found = dict(self._matched(level, other, other.clusters(opened)))

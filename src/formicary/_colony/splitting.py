@@ -58,6 +58,10 @@ class Evidence:
         """They are cast on first use. Where gaps settle the answer, a fit does without them."""
         return self.poll() if callable(self.poll) else self.poll
 
+    def votes_of_resample(self, number: int) -> Votes:
+        says = self.votes.says[1 + number]
+        return Votes(self.votes.labels.compress(says > 0, axis=1), says[None, says > 0])
+
     @cached_property
     def points(self) -> np.ndarray:
         return as_points(self.rows, self.unit)
@@ -121,7 +125,7 @@ def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, units: np.ndar
     One starts from the top of the average linkage of a sample, and the other across the rows' longest axis.
     """
     weights, order = evidence.weights[rows], np.argsort(evidence.ranks[rows])
-    totals, count = np.cumsum(weights[order]), min(c.LINKED_ROWS, 2 * len(rows))
+    totals, count = np.cumsum(weights[order]), min(c.VOTING_ROWS // 4, 2 * len(rows))
     sample = rows[order[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]]
     merges = linkage(evidence.votes.disagreement(sample), "average")
     starts = [

@@ -58,15 +58,15 @@ def survey(
         labels = max(labels, _without_scraps(landmarks, best.graph, finer, min_size), key=roundness)
     thresholds, ratios = remoteness = find_remoteness(landmarks, labels)
     extra = huddles(landmarks, remoteness, least)
-    # Off curves and surfaces, a few neighbours see a gap around any clump. So the widest colony judges the
-    # gaps there, and the survey has no vote.
-    is_clear = landmarks.dimension < c.FLAT or best.score > c.SCORE_BEYOND_DOUBT
-    judge, gap = best if is_clear else colonies[0], c.GAPS[best.score > c.SCORE_OF_GAPS]
+    # Off curves and surfaces, a few neighbours see a gap around any clump. So there the widest colony judges
+    # the gaps, and only a score beyond doubt gives the survey a say. Far beyond, all its boundaries are gaps.
+    is_flat, certainty = landmarks.dimension < c.FLAT, best.score - c.SCORE_BEYOND_DOUBT
+    judge, gap = best if is_flat or certainty > 0 else colonies[0], c.GAPS[best.score > c.SCORE_OF_GAPS]
     excess = best.score - c.CHANCE_OF_ROWS * np.log(max(len(landmarks) / c.VOTING_ROWS, 1))
-    clarity = is_clear * np.clip(excess / landmarks.dimension / c.CLEAR, 0, 4) ** 4
+    clarity = np.clip(max(is_flat * excess / landmarks.dimension / c.CLEAR, certainty), 0, 4) ** 4
     labels, islands = (
         renumbered(np.where(extra < 0, each, each.max() + 1 + extra))
-        for each in (labels, _islands(judge.graph, labels, gap))
+        for each in (labels, labels if certainty > 1.75 else _islands(judge.graph, labels, gap))
     )
     remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
     return Survey(best.size, best.score, clarity / (1 + clarity), labels, islands, remoteness)

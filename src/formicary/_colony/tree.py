@@ -1,7 +1,7 @@
 """The tree over the landmarks, and its levels. It grows as far as it is read, and always in the same way."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -191,8 +191,9 @@ class Tree:
         evidence = self.evidence
         if (are_apart := bool(k > evidence.islands.max())) not in self._resampled:
             trees = []
-            for votes, islands in zip(evidence.votes.by_resample(), evidence.beside.T, strict=True):
+            for number, islands in enumerate(evidence.beside.T):
                 roots = [Node(rows) for rows in rows_by_label(islands * are_apart).values()]
-                trees.append(Tree(replace(evidence, poll=votes, islands=islands), roots, is_smooth=False))
+                own = replace(evidence, poll=partial(evidence.votes_of_resample, number), islands=islands)
+                trees.append(Tree(own, roots, is_smooth=False))
             self._resampled[are_apart] = trees
         return self._resampled[are_apart]

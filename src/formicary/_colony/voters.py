@@ -31,9 +31,6 @@ class Votes:
     labels: np.ndarray
     says: np.ndarray
 
-    def by_resample(self) -> list["Votes"]:
-        return [Votes(self.labels.compress(says > 0, axis=1), says[None, says > 0]) for says in self.says[1:]]
-
     def joined_by(self, labels: np.ndarray, share: float, stand_ins: np.ndarray | None = None) -> "Votes":
         """Add a vote with this share of the say. In a resample's tree, any `stand_ins` get the share."""
         says = np.c_[(1 - share) * self.says, np.full(len(self.says), share)]
@@ -88,12 +85,14 @@ def cast_votes(
             by_mixture.append((points @ slopes + offsets).argmax(axis=1))
 
         def colony(seen: Matrix, metric: str) -> tuple[list[np.ndarray], float]:
-            """Its two votes, and its score. A row that was not chosen goes with its nearest that was."""
+            """Its vote, a finer one, and its score. A row that was not chosen goes with its nearest."""
             neighbors = c.COLONY_SIZES[1 + number % 2]  # The others cost most, or serve thin curves only.
             sample = find_landmarks(seen[chosen], weights, metric, 1, neighbors, rough=True)
             nearest = NeighborIndex(sample.rows, metric, 1, rough=1).query(seen, 1).indices[:, 0]
             raised = raise_colony(sample, neighbors, seed + number, wideness)
-            return [raised.labels(raised.power + more)[nearest] for more in (0, c.FINER)], raised.score
+            return [
+                raised.labels(raised.power + more)[nearest] for more in (0, 2 * c.ENTROPY_POWERS[0])
+            ], raised.score
 
         # The finest mixture whose clusters have rows enough to show their shape.
         model = by_mixture[max(sum(2 * each.max() ** 2 < size for each in by_mixture) - 1, 0)]
@@ -136,9 +135,9 @@ def _drawn(weights: np.ndarray, size: int, rng: np.random.Generator) -> tuple[np
 
 def tried_k(n_rows: int, resample: int) -> np.ndarray:
     """Even steps in the logarithm. Each resample's lie between those of the others."""
-    steps = np.arange(c.TRIED_K) + (resample + 0.5) / c.RESAMPLES - 0.5
+    steps = np.arange(4) + (resample + 0.5) / c.RESAMPLES - 0.5
     most = np.clip(n_rows // 5, 3, c.MOST_K)
-    return np.unique(np.maximum(2 * (most / 2) ** (steps / (c.TRIED_K - 1)), 2).round().astype(int))
+    return np.unique(np.maximum(2 * (most / 2) ** (steps / 3), 2).round().astype(int))
 
 
 def _whitened(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
