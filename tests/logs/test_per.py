@@ -30,6 +30,7 @@ def test_the_whole_job_on_the_command_line(formicary, purchases):
     assert (facts["rollup"]["per"], facts["n_rows"], facts["moves"]["stayed"]) == ("customer_id", 150, 150)
 
 
+@pytest.mark.filterwarnings("ignore:.*days_since_last")
 def test_new_logs(purchases):
     log = purchases().with_columns(kind=pl.col("customer_id") % 3)
     result = cluster_table(log, per="customer_id", truth="kind", n_clusters=3, method="kmeans")
