@@ -7,6 +7,7 @@ from typing import TypeGuard
 
 from formicary._core.buckets import KEYS, Address
 from formicary._core.errors import InputError
+from formicary._core.servers import is_server
 
 Place = Path | Address
 Given = str | os.PathLike[str] | Address
@@ -36,7 +37,7 @@ def place_of(given: Given) -> Place:
 
 
 def is_place(source: object) -> TypeGuard[Given]:
-    return isinstance(source, str | os.PathLike | Address)
+    return isinstance(source, str | os.PathLike | Address) and not is_server(source)
 
 
 def is_folder(place: Place) -> bool:

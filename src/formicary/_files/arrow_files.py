@@ -1,6 +1,6 @@
 """Arrow's own files and streams, which are also called Feather."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,16 +30,21 @@ def arrow_batches(path: Path, name: str, whole: bool) -> Iterator[Table]:
 
 
 def _tables(path: Path, name: str, whole: bool) -> Iterator[Any]:
-    """Gather the file's batches, which may be of a few rows each."""
     with path.open("rb") as file:
         is_stream = file.peek(1).startswith(b"\xff")
         reader = pa.ipc.open_stream(file) if is_stream else pa.ipc.open_file(file)
-        held, n_cells = list[Any](), 0
-        for batch in reader if is_stream else map(reader.get_batch, range(reader.num_record_batches)):
-            if n_cells > limits.BATCH_CELLS and not whole:
-                yield pa.Table.from_batches(held)
-                held, n_cells = [], 0
-            held.append(batch)
-            n_cells += batch.num_rows * batch.num_columns
-            limits.check_cells(n_cells * whole, name)
-        yield pa.Table.from_batches(held, reader.schema)
+        batches = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+        yield from gathered(batches, name, whole, reader.schema)
+
+
+def gathered(batches: Iterable[Any], name: str, whole: bool, schema: Any = None) -> Iterator[Any]:
+    """Gather Arrow's batches, which may be of a few rows each, into tables. With none, give the `schema`."""
+    held, n_cells = list[Any](), 0
+    for batch in batches:
+        if n_cells > limits.BATCH_CELLS and not whole:
+            yield pa.Table.from_batches(held)
+            held, n_cells = [], 0
+        held.append(batch)
+        n_cells += batch.num_rows * batch.num_columns
+        limits.check_cells(n_cells * whole, name)
+    yield pa.Table.from_batches(held, schema)

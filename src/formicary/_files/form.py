@@ -29,13 +29,14 @@ class Form(NamedTuple):
     unpacked: list[str]
     labels: dict[str, str]
     describing: dict[str, str]
+    query: str | None = None
 
     @classmethod
     def of(cls, table: Table) -> Self:
         types = {name: plain for name, dtype in table.schema.items() if (plain := _described(dtype))}
         decimals = {name for name, dtype in table.schema.items() if dtype == pl.Decimal}
         sets = map(sorted, (table.stored_numbers | decimals, table.saved_index, table.unpacked))
-        return cls(types, table.separator, *sets, dict(table.labels), dict(table.describing))  # type: ignore[call-arg, arg-type]
+        return cls(types, table.separator, *sets, dict(table.labels), dict(table.describing), table.query)  # type: ignore[call-arg, arg-type]
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
@@ -43,6 +44,8 @@ class Form(NamedTuple):
         form = cls(**saved)
         if not {name for name, *_ in form.types.values()} <= {*_PLAIN, "Datetime", "Enum"}:
             raise ValueError("A column's type is not known.")
+        if not isinstance(form.query, str | None):
+            raise TypeError("The query is no text.")
         return form
 
     def given_to(self, table: Table) -> Table:
@@ -58,6 +61,7 @@ class Form(NamedTuple):
             table,
             cells=pl.DataFrame(columns),
             separator=self.separator,
+            query=self.query,
             stored_numbers=present.intersection(self.stored_numbers),
             saved_index=present.intersection(self.saved_index),
             unpacked=present.intersection(self.unpacked),

@@ -251,7 +251,7 @@ def _from_objects(cells: list[Any]) -> pl.Series:
                 if low <= min(present, default=0) and max(present, default=0) < high:
                     return pl.Series([None if cell is None else int(cell) for cell in cells], dtype=dtype)
         if all(isinstance(cell, Decimal | float) or _is_integer(cell) for cell in present):
-            return _from_decimals([None if cell is None else Decimal(str(cell)) for cell in cells])
+            return from_decimals([None if cell is None else Decimal(str(cell)) for cell in cells])
         if (
             all(isinstance(cell, _SEQUENCES) for cell in present)
             and (lists := _from_lists(cells)) is not None
@@ -281,7 +281,7 @@ def _has_long_integers(cells: Iterable[Any]) -> bool:
     return any(abs(int(cell)) > 2**53 for cell in cells if _is_integer(cell))
 
 
-def _from_decimals(cells: list[Decimal | None]) -> pl.Series:
+def from_decimals(cells: list[Decimal | None]) -> pl.Series:
     """Keep every digit, if one number of decimal places suits them all."""
     present = [cell for cell in cells if cell is not None]
     if present and all(cell.is_finite() for cell in present):

@@ -1,4 +1,4 @@
-"""The way in for every source: a path or an address, "-" for standard input, a frame or an array."""
+"""The way in for every source: a path, an address, "-" for standard input, a frame or an array."""
 
 import re
 import shutil
@@ -19,6 +19,7 @@ from formicary._core.forks import check_not_forked
 from formicary._core.options import option
 from formicary._core.places import as_given, is_place, name_of, place_of
 from formicary._core.progress import stage
+from formicary._core.servers import is_server, server_name
 from formicary._files import limits
 from formicary._files.arff import arff_batches, is_arff
 from formicary._files.decoding import Text
@@ -34,11 +35,14 @@ from formicary._files.statistics import STATISTICS_FORMATS, read_statistics_file
 from formicary._files.table import ReadOptions, Table
 
 _START_BYTES = 512
+_DATABASES = ("SQLite", "DuckDB", "PostgreSQL")
 _MAGIC = {
     "workbook": rb"\xd0\xcf\x11\xe0|PK\x03\x04",
     "Parquet": rb"PAR1.{0,3}[\0-\x08\x0e-\x1f\x7f-\xa0]",
     "Arrow": rb"ARROW1\0\0|\xff{4}",
     "NumPy": rb"\x93NUMPY",
+    "SQLite": rb"SQLite format 3\0",
+    "DuckDB": rb".{8}DUCK..\0\0",
 } | {kind: each.magic for kind, each in STATISTICS_FORMATS.items()}
 
 
@@ -65,7 +69,11 @@ def read_batches(source: Any, options: ReadOptions, whole: bool = False) -> Iter
     check_not_forked()
     if isinstance(source, Table):
         yield source
+    elif is_server(source):
+        batches = partial(_binary_batches, "PostgreSQL", source, options, server_name(source), whole)
+        yield from with_members(batches, whole)
     elif not is_place(source):
+        refuse_query(options, "the table")
         table = frame_table(source)
         yield from with_members(lambda: iter([table]), whole)
     else:
@@ -153,11 +161,17 @@ def _copy_within_limit(stream: IO[bytes], name: str, copy: IO[bytes]) -> None:
         limits.check_unpacked_bytes(copy.tell(), name)
 
 
-def _binary_batches(kind: str, path: Path, options: ReadOptions, name: str, whole: bool) -> Iterator[Table]:
+def _binary_batches(kind: str, path: Any, options: ReadOptions, name: str, whole: bool) -> Iterator[Table]:
     """Each reader is imported when it is needed, since its library is slow to load."""
     if kind != "workbook":
         _refuse_sheet(options, name)
-    if kind == "workbook":
+    if kind not in _DATABASES:
+        refuse_query(options, name)
+    if kind in _DATABASES:
+        from formicary._files.databases import database_batches
+
+        yield from database_batches(kind, path, options, name, whole)
+    elif kind == "workbook":
         from formicary._files.workbooks import read_workbook
 
         yield read_workbook(path, options, name)
@@ -176,6 +190,7 @@ def _binary_batches(kind: str, path: Path, options: ReadOptions, name: str, whol
 
 
 def _text_batches(text: Text, options: ReadOptions) -> Iterator[Table]:
+    refuse_query(options, text.name)
     start = text.start()
     if is_json(start) and not is_json_lines(start, text.name):
         return iter([read_json_document(text, options.sheet, options.likely_sheet)])
@@ -191,6 +206,13 @@ def _text_batches(text: Text, options: ReadOptions) -> Iterator[Table]:
             f"{text.name} looks like markup or PDF, not a table. Save it as CSV, xlsx or Parquet."
         )
     return delimited_batches(text, options)
+
+
+def refuse_query(options: ReadOptions, name: str) -> None:
+    if options.query is not None:
+        raise InputError(
+            f"{option('query')} is for a SQLite or DuckDB file or a PostgreSQL address, and {name} is none."
+        )
 
 
 def _refuse_sheet(options: ReadOptions, name: str) -> None:

@@ -29,9 +29,11 @@ class ReadOptions:
     decimal: str | None = None
     dates: str | None = None
     missing: Sequence[str] = ()
-    # Those of an earlier file. They yield to a file in Unicode, and to one that has no such sheet.
+    query: str | None = None
+    # Those of an earlier file. They yield to a file in Unicode, with no such sheet, or no database.
     likely_encoding: str | None = None
     likely_sheet: str | None = None
+    likely_query: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, *STYLES["number"]):
@@ -64,6 +66,7 @@ class Table:
     By column, `labels` has what the file calls it in full, such as a question's wording, and `describing` why
     the file does not offer it for clustering. `unpacked` names the columns of records whose members have
     columns of their own. `origins` has, for a table in several files, the position of each one's first row.
+    `query` is what read it from a database.
     """
 
     name: str
@@ -78,6 +81,7 @@ class Table:
     describing: Mapping[str, str] = field(default_factory=dict)
     unpacked: frozenset[str] = frozenset()
     origins: Mapping[int, str] = field(default_factory=dict)
+    query: str | None = None
 
     @property
     def schema(self) -> pl.Schema:
