@@ -1,5 +1,6 @@
 """Land and water, found from the dots: coasts, the borders between clusters, and moorings for outliers."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from formicary._core.labels import rows_by_label
+from formicary._core.labels import renumbered, rows_by_label
 
 _MATES = 12
 # From the outermost dots of a lone land to its coast, as a share of the map's width.
@@ -54,9 +55,24 @@ class Terrain:
         self._shared_out: dict[bytes, dict[int, Territory]] = {}
         self.area = float(self._land.sum()) * self._cell**2
 
+    @cached_property
     def coasts(self) -> list[np.ndarray]:
         """The closed lines between land and water."""
         return self._outlines(self._land, np.zeros(2))
+
+    @cached_property
+    def _pieces(self) -> np.ndarray:
+        """The piece of land under each dot, or 0 for water."""
+        return ndimage.label(self._land)[0][*self._cell_of(self.dots).T]
+
+    def mingling(self, labels: np.ndarray) -> float:
+        """The largest share of any cluster's dots that lie on a piece of land where another has more."""
+        ashore = (self._pieces > 0) & (labels >= 0)
+        clusters, pieces = renumbered(labels[ashore]), self._pieces[ashore]
+        counts = np.zeros((clusters.max(initial=0) + 1, pieces.max(initial=0) + 1))
+        np.add.at(counts, (clusters, pieces), 1)
+        guests = np.bincount(clusters, counts.argmax(axis=0)[pieces] != clusters) / np.bincount(clusters)
+        return float(guests.max(initial=0))
 
     def territories(self, labels: np.ndarray) -> dict[int, Territory]:
         """Give each piece of land to the commonest of the dots' `labels` there, unless that is by chance."""
