@@ -1,7 +1,7 @@
 """The examples in README.md and docs/ run, each page from top to bottom in a folder of its own.
 
 Python blocks share their names, and those with `>>>` are checked against their output. In shell blocks, every
-`formicary` line but a synopsis must parse. `cluster`, `edit` and `predict` also run, given their files.
+`formicary` line but a synopsis must parse. All but the experiments also run, given their files.
 A block right after `<!-- not run: reason -->` is only parsed.
 """
 
@@ -47,7 +47,12 @@ def run_command(line, wanted, page):
         Path(given[key]).exists() for key in ("file", "model", "folder", "like") if given.get(key)
     )
     assert has_files or page.name != "tutorial.md"
-    if wanted and has_files and name in ("cluster", "edit", "predict") and not given.get("scheduler"):
+    if (
+        wanted
+        and has_files
+        and name in ("cluster", "edit", "predict", "export")
+        and not given.get("scheduler")
+    ):
         with pytest.raises(SystemExit) as ended:
             run([name, *arguments])
         assert ended.value.code == 0, line

@@ -74,6 +74,22 @@ class TableModel:
         # Only rows could show whether a name from traits is still true.
         return TableModel(replace(other, edits=other.edits.keeping_names(other.edits.named)))
 
+    def to_sql(self, table: str, dialect: str = "sqlite") -> str:
+        """Return one SELECT that adds each row's `cluster`, and `cluster_name` once one has been named.
+
+        Its first line says how often it agrees with `predict`. It flags no outliers.
+
+        Parameters
+        ----------
+        table : str
+            The table or view to place, such as "customers" or "crm.customers". With `per`, the log.
+        dialect : str, default="sqlite"
+            "sqlite", "duckdb" or "postgres". With the extra `sql`, any other of SQLGlot's, which is not run.
+        """
+        from formicary._sql.export import to_sql
+
+        return to_sql(self._model, table, dialect)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `load` and `formicary predict` read. It contains rows of the data."""
         with written_together() as draft_of:
@@ -106,6 +122,6 @@ def load(path: str | os.PathLike[str]) -> TableModel:
     Returns
     -------
     model : TableModel
-        It has `predict`, `label`, `recut`, `columns` and `save`.
+        It has `predict`, `label`, `recut`, `to_sql`, `columns` and `save`.
     """
     return TableModel(read_model(model_path(path)))

@@ -100,7 +100,7 @@ def cluster_table(
         By default the best that is installed for the texts' language.
     **reading
         `encoding`, `sheet`, `separator`, `header_row`, `decimal`, `dates` and `missing`, as on the
-        command line.
+        command line; and `query`, the SELECT that reads a SQLite or DuckDB file or a PostgreSQL address.
 
     Returns
     -------

@@ -11,6 +11,7 @@ import typer
 from formicary import __version__
 from formicary._cli.cluster import cluster, edit, predict
 from formicary._cli.experiments import compare, reproduce
+from formicary._cli.export import export
 from formicary._cli.shared import say, warn
 from formicary._cli.wording import as_flag
 from formicary._core.errors import InputError
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (cluster, edit, predict, compare, reproduce):
+for command in (cluster, edit, predict, export, compare, reproduce):
     app.command(short_help=str(command.__doc__).splitlines()[0])(command)
 
 

@@ -19,6 +19,7 @@ from formicary._cli.shared import by_column, say, warn, with_reading, working
 from formicary._core.errors import InputError
 from formicary._core.files import check_targets, identity_of, written_together
 from formicary._core.places import is_folder, lies_in, place_of
+from formicary._core.servers import is_server, server_name
 from formicary._methods import DEFAULT_METHOD, METHOD_NAMES
 
 Example = StrEnum("Example", "wine iris digits")
@@ -26,7 +27,8 @@ Metric = StrEnum("Metric", "euclidean cosine manhattan")
 
 _FILE_HELP = (
     "Delimited text, a workbook, Parquet, Arrow, JSON, SPSS, Stata, SAS, ARFF, Matrix Market, LIBSVM or "
-    ".npy, packed or not; a folder of Parquet parts; an s3:// address of either; or - for standard input."
+    ".npy, packed or not; a folder of Parquet parts; an s3:// address of either; - for standard input; "
+    "or, with --query, a SQLite or DuckDB file or a postgresql:// address."
 )
 _OUT_HELP = "The .csv, .tsv, .csv.gz or .parquet file to write; by default CSV goes to standard output."
 _METHOD_HELP = f"One of: {', '.join(METHOD_NAMES)}. By default {DEFAULT_METHOD}."
@@ -196,6 +198,7 @@ def _told(findings: Any, out: Any, as_json: bool) -> tuple[str, str]:
 
 
 def _default_folder(source: str) -> Path:
+    source = server_name(source) if is_server(source) else source
     name = re.sub(
         r"(?i)\.(gz|bz2|xz|zip)$", "", os.path.basename(os.path.abspath(os.path.expanduser(source)))
     )
@@ -236,7 +239,7 @@ def predict(
         raise InputError("Standard output is closed. Name a file with --out.")
     if target is not None:
         check_targets([target], [identity_of(file), identity_of(model_path(model))])
-        if is_folder(folder := place_of(file)) and lies_in(target, folder):
+        if not is_server(file) and is_folder(folder := place_of(file)) and lies_in(target, folder):
             raise InputError(f"{target} would lie among the parts. Give another --out.")
     tally: Counter[str] = Counter()
     notes: list[str] = []

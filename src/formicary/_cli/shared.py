@@ -15,6 +15,7 @@ from formicary._core.progress import showing_progress
 _READING = {
     "encoding": (str, "NAME", "The text encoding, if it is not found rightly."),
     "sheet": (str, "NAME", "A workbook's sheet, by name or number; or the key of a JSON list."),
+    "query": (str, "SQL", "The SELECT that reads a SQLite or DuckDB file, or a postgresql:// address."),
     "separator": (str, "CHAR", "What parts the cells: a character, tab or space."),
     "header_row": (int, "N", "The row that names the columns, from 1; or 0 for none."),
     "decimal": (str, "point|comma", "The decimal mark, where it is in doubt."),

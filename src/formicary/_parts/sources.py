@@ -11,8 +11,8 @@ import polars as pl
 from formicary._core.errors import InputError
 from formicary._core.forks import check_not_forked
 from formicary._core.options import option
-from formicary._core.places import is_folder, is_place, place_of
-from formicary._files.reading import read_batches, read_table
+from formicary._core.places import is_folder, is_place, name_of, place_of
+from formicary._files.reading import read_batches, read_table, refuse_query
 from formicary._files.table import ReadOptions, Table
 from formicary._parts.schemas import Schema, common_schema
 from formicary._parts.table import Parts, bytes_per_row, part_cells, piece_table
@@ -35,11 +35,13 @@ def comes_in_parts(source: object, scheduler: object) -> bool:
 def parts_of(source: Any, reading: ReadOptions, workers: Workers) -> Parts:
     """Open any source for these workers. Only one that does not come in parts is read now."""
     if isinstance(workers, OnDask) and is_chunked(source):
+        refuse_query(reading, _NAME)
         return collection_parts(source, workers)
     if not (isinstance(workers, OnDask) or comes_in_parts(source, None)):
         return Parts.of(read_table(source, reading))
     from formicary._parts.folder import folder_parts  # It loads pyarrow.
 
+    refuse_query(reading, name_of(source))
     parts = folder_parts(source)
     workers.check_access(parts.files[0])
     return parts

@@ -53,7 +53,8 @@ def cluster(
         options = replace(options, scale=False)
     n_jobs = getattr(estimator, "n_jobs", None)
     if earlier is not None:
-        options = replace(options, reading=earlier.record.reading_of_new(options.reading))
+        reading, form = earlier.record.reading_of_new(options.reading), earlier.record.form
+        options = replace(options, reading=replace(reading, likely_query=form.query if form else None))
     with workers_for(scheduler, is_chunked(source), n_jobs) as workers:
         parts = Parts.of(read()) if read else parts_of(source, options.reading, workers)
         if earlier is not None and parts.held is not None and parts.held.separator:

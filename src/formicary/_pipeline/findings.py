@@ -142,8 +142,10 @@ class Findings:
 
     @property
     def _notes(self) -> list[str]:
-        """The warnings, and the changes since an earlier model, for the report."""
-        return [*self.warnings, *(f"Cluster {c.cluster} {c.text}." for c in self._changes if c.changes)]
+        """Any query, the warnings, and the changes since an earlier model, for the report."""
+        read = [f"The rows are those of the query: {query}"] if (query := self.sample.table.query) else []
+        changes = (f"Cluster {c.cluster} {c.text}." for c in self._changes if c.changes)
+        return [*read, *self.warnings, *changes]
 
     @cached_property
     def placement(self) -> Placement:

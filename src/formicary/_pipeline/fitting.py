@@ -13,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from formicary._baselines.nearest_center import NearestCenter
 from formicary._columns.nulls import cell_sampler
+from formicary._columns.sample import sample_of
 from formicary._core.errors import InputError
 from formicary._core.labels import OfTree, Placement, Predictor, Renumberable, numbered_by_size
 from formicary._core.options import option
@@ -110,7 +111,8 @@ def record_of(run: Run) -> Record:
         described=[feature.name for feature in prepared.features],
         reading=plain_reading(prepared.options.reading),
         form=Form.of(prepared.table),
-        rollup=run.rollup,
+        sample=sample_of(prepared),
+        rollup=run.rollup and run.rollup.sampling_for(prepared.encoder.sources),
         earlier_names=run.before.names if run.before else {},
     )
 

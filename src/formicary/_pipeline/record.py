@@ -9,6 +9,7 @@ import polars as pl
 
 from formicary._columns.prepared import ColumnOptions
 from formicary._columns.results import last_results
+from formicary._columns.sample import Sample, is_sample
 from formicary._core.errors import InputError
 from formicary._core.options import option
 from formicary._files.form import Form
@@ -32,6 +33,7 @@ class Record:
     the first two, as far as its predictor shows them.
 
     `rollup` made the table from a log. `earlier_names` are those of the clusters that its moves start from.
+    `sample` has some rows as they were written, on which the model's SQL is tried.
     """
 
     method: str | None
@@ -49,6 +51,7 @@ class Record:
     reading: Mapping[str, Any] = field(default_factory=dict)
     form: Form | None = None
     files: Mapping[str, int] = field(default_factory=dict)
+    sample: Sample = field(default_factory=dict)
     rollup: Rollup | None = None
     earlier_names: Mapping[int, str] = field(default_factory=dict)
 
@@ -132,6 +135,7 @@ class Record:
             and all(0 < size <= record.n_rows for size in sizes.values())
             and isinstance(record.settings, dict)
             and isinstance(record.files, dict)
+            and is_sample(record.sample)
             and isinstance(record.source, str)
             and isinstance(record.seed, int)
         ):

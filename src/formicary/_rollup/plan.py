@@ -11,6 +11,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from formicary._columns.sample import Sample, is_sample
+
 DAY = 86_400
 
 # What each aggregate makes of one entity's rows. As in SQL, missing cells are passed over.
@@ -79,6 +81,7 @@ class Rollup:
     """The new table has the id `per`, and then the `measures`. `sources` are the other columns that it reads.
 
     `period` and `census` are of the log of the fit, and `left_out` says why its other columns are not read.
+    `sample` has some of its numbers and dates as they were written, on which the model's SQL is tried.
     """
 
     per: str
@@ -88,6 +91,7 @@ class Rollup:
     period: Period | None = None
     census: Census = field(default_factory=Census)
     left_out: Mapping[str, str] = field(default_factory=dict)
+    sample: Sample = field(default_factory=dict)
 
     @property
     def clock(self) -> str | None:
@@ -108,6 +112,11 @@ class Rollup:
             measures=tuple(each for each in self.measures if self.needs(each) <= set(names)),
             refunds=self.refunds if self.refunds in names else None,
         )
+
+    def sampling_for(self, used: Collection[str]) -> Self:
+        """Return the plan with a sample of only those columns from which the `used` measures are made."""
+        needed = {name for each in self.measures if each.name in used for name in self.needs(each)}
+        return replace(self, sample={name: cells for name, cells in self.sample.items() if name in needed})
 
     def reference(self, period: Period) -> float:
         """Return the date from which recency is counted, in a log of this period.
@@ -131,6 +140,7 @@ class Rollup:
             "period": self.period and self.period._asdict(),
             "census": self.census._asdict(),
             "left_out": dict(self.left_out),
+            "sample": self.sample,
         }
 
     @classmethod
@@ -146,7 +156,17 @@ class Rollup:
             and {each.aggregate for each in measures} <= AGGREGATES.keys()
             and read <= {None, *(each.name for each in sources)}
             and all(map(math.isfinite, period or ()))
+            and is_sample(saved["sample"])
         ):
             raise ValueError("The roll-up is not described rightly.")
         census = Census(**{name: int(count) for name, count in saved["census"].items()})
-        return cls(saved["per"], sources, measures, saved["refunds"], period, census, dict(saved["left_out"]))
+        return cls(
+            saved["per"],
+            sources,
+            measures,
+            saved["refunds"],
+            period,
+            census,
+            dict(saved["left_out"]),
+            saved["sample"],
+        )

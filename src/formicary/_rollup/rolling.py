@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from formicary._columns.prepared import ColumnOptions, checked_types
+from formicary._columns.sample import sampled
 from formicary._core.errors import InputError
 from formicary._core.options import option
 from formicary._files.cells import is_opaque
@@ -32,6 +33,8 @@ from formicary._tasks.workers import Workers
 
 # The plan is chosen on whole entities with about so many rows, and on so many rows from all over the log.
 _WHOLE_ROWS, _EVEN_ROWS = 40_000, 10_000
+# So many rows show how its numbers and dates are written.
+_KEPT_ROWS = 200
 
 
 def planned(parts: Parts, workers: Workers, options: ColumnOptions) -> Rollup:
@@ -42,7 +45,9 @@ def planned(parts: Parts, workers: Workers, options: ColumnOptions) -> Rollup:
     ignored = matching_names(list(map(str, listed(options.ignore))), names).values()
     types = {str(name): kind for name, kind in (options.types or {}).items()}
     kinds = checked_types({name: types[name] for name in matching_names(list(types), names)}, names)
-    return choose_plan(replace(sample, origins=parts.origins), per, set(ignored), kinds, options.reading)
+    plan = choose_plan(replace(sample, origins=parts.origins), per, set(ignored), kinds, options.reading)
+    read = {each.name: each.name for each in plan.sources if each.kind in ("number", "date")}
+    return replace(plan, sample=sampled(sample, read, _KEPT_ROWS))
 
 
 def _sample(table: Table, shared: tuple[str, int]) -> Table:
@@ -156,6 +161,7 @@ def _table(log: Table, counts: Tally, plan: Rollup, earlier: Rollup) -> Table:
         log.stored_numbers.intersection(cells.columns),
         tuple(notes),
         log.path,
+        query=log.query,
         labels={name: text for name, text in log.labels.items() if name in cells.columns},
         describing={name: text for name, text in log.describing.items() if name in cells.columns}
         | {each.name: each.describing for each in plan.measures if each.describing},
