@@ -27,6 +27,7 @@ def cluster_table(
     min_size: int | None = None,
     outliers: float | str | None = None,
     like: Any = None,
+    outcome: str | None = None,
     truth: str | None = None,
     per: str | None = None,
     key: str | None = None,
@@ -66,6 +67,9 @@ def cluster_table(
     like : model, result or path, default=None
         An earlier model to refit from. Its preparation is kept, and the numbers and names of the clusters
         that persist. Whatever is not given here is as it was asked for then.
+    outcome : str, default=None
+        A yes or no, a category or a number in which the clusters are to differ. New rows need not have it.
+        Each cluster's rate or mean is measured on a fifth of the rows, which did not choose the clusters.
     truth : str, default=None
         A column of known classes. It is kept out of the fit, and used only to score the result.
     per : str, default=None
@@ -118,7 +122,19 @@ def cluster_table(
     read_options = ReadOptions.from_keywords(reading)
     named = None if embedder is None else full_name(embedder)
     options = ColumnOptions(
-        truth, ignore, columns, types, weights, scale, read_options, orders, named, per, key, row_weight
+        truth,
+        ignore,
+        columns,
+        types,
+        weights,
+        scale,
+        read_options,
+        orders,
+        named,
+        per,
+        key,
+        row_weight,
+        outcome,
     )
     request = make_request(
         method, random_state, n_jobs, outliers, *_earlier(like), n_clusters=n_clusters, min_size=min_size

@@ -64,6 +64,7 @@ def cluster(
     ] = None,
     metric: Annotated[Metric | None, Option(case_sensitive=False, help="By default euclidean.")] = None,
     no_outliers: Annotated[bool, Option("--no-outliers", help="Give every row a cluster.")] = False,
+    outcome: Annotated[str | None, Option(metavar="COL", help="What the clusters are to differ in.")] = None,
     truth: Annotated[str | None, Option(metavar="COL", help="Known classes, used only for scoring.")] = None,
     per: Annotated[str | None, Option(metavar="COL", help=_PER_HELP)] = None,
     key: Annotated[str | None, Option(metavar="COL", help=_KEY_HELP)] = None,
@@ -119,6 +120,7 @@ def cluster(
             per,
             key,
             row_weight,
+            outcome,
         )
         settings = {"n_clusters": clusters, "min_size": min_size, "metric": metric and metric.value}
         flagging = False if no_outliers else None

@@ -226,13 +226,13 @@ class AntClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return np.union1d(self._cut.tree.views, [self.n_clusters_])
 
-    def _guide(self, earlier: Any = None, sampler: Sampler | None = None) -> None:
-        """Give the next fit an earlier model as one more voter, or null samples that know the columns."""
-        self._earlier, self._sampler = earlier, sampler
+    def _guide(self, earlier: Any = None, sampler: Sampler | None = None, aim: Any = None) -> None:
+        """Give the next fit an earlier model as one more voter, null samples, or what regrows its tree."""
+        self._earlier, self._sampler, self._aim = earlier, sampler, aim
 
     def _grow(self, X: Matrix, weights: np.ndarray) -> list[np.ndarray]:
         """Grow the tree and locate the rows. Return an earlier model's votes: with any marks, and without."""
-        earlier, sampler = self.__dict__.pop("_earlier", None), self.__dict__.pop("_sampler", None)
+        earlier, sampler, aim = (self.__dict__.pop(name, None) for name in ("_earlier", "_sampler", "_aim"))
         # The same rows must give the same landmarks again.
         seed = self._seed = getattr(earlier, "_seed", self._seed)
         metric, is_projected = search_metric(self.metric), self.metric != "manhattan" and is_wide(X)
@@ -254,6 +254,8 @@ class AntClustering(ClusterMixin, BaseEstimator):
             self._grown = grow(
                 locator, shares, votes, how, None if is_projected or self.metric == "cosine" else sampler
             )
+            if aim is not None:
+                self._grown = aim(self._grown, X[self._located.landmark_rows(len(shares))], votes)
         return votes
 
     def _chosen(self) -> Cut:

@@ -30,7 +30,7 @@ def export(grown: Grown, cut: Cut) -> State:
         "islands": np.c_[evidence.islands, evidence.beside].astype(np.uint16),
         "votes": evidence.votes.labels,
         "says": evidence.votes.says,
-        "measures": np.array([evidence.wideness, evidence.least]),
+        "measures": np.array([evidence.wideness, evidence.least, evidence.plane_loss]),
         "counts": np.array([tree.fewest, min(tree.most, _MOST), len(order), cut.level, evidence.is_tight]),
         "parents": np.array(parents, np.int64),
         "leaves": tree.labels(tree.clusters(list(steps))).astype(np.uint16),
@@ -52,7 +52,7 @@ def restore(state: State, metric: str, n_columns: int) -> tuple[Grown, Cut]:
     says = restored(state, "says", (max(len(state["says"]), 2), n_votes), 0, 1)
     islands = whole(state, "islands", (n, len(says)), n)
     votes = Votes(whole(state, "votes", (n, n_votes), _MOST - 1, np.uint16), says)
-    weights, measures = restored(state, "weights", (n,), 5e-324), restored(state, "measures", (2,), 0)
+    weights, measures = restored(state, "weights", (n,), 5e-324), restored(state, "measures", (3,), 0)
     evidence = Evidence(
         rows,
         locator.unit,
@@ -63,6 +63,7 @@ def restore(state: State, metric: str, n_columns: int) -> tuple[Grown, Cut]:
         measures[0],
         measures[1],
         bool(is_tight),
+        measures[2],
     )
     root, splits = _splits(state, n, evidence.width)
     levels = restored(state, "levels", (np.clip(len(state["levels"]), 1, n_ordered + 1), 2))

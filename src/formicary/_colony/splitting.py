@@ -52,6 +52,7 @@ class Evidence:
     wideness: float = 0.0
     least: float = 0.0
     is_tight: bool = False
+    plane_loss: float = c.PLANE_LOSS
 
     @cached_property
     def votes(self) -> Votes:
@@ -110,7 +111,7 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
         fitted = _plane(evidence.points[rows], weights, second, evidence.ranks[rows])
         margins, stakes = evidence.points[rows] @ fitted[:-1] + fitted[-1], weights * np.abs(leaning)
         loss = stakes @ (second != (margins > 0)) / (2 * min(stakes @ second, stakes @ ~second) + 1e-300)
-        if not is_fair or (evidence.width and loss <= c.PLANE_LOSS):
+        if not is_fair or (evidence.width and loss <= evidence.plane_loss):
             if (shift := _shift(evidence, margins, weights, enough)) is None:
                 return None
             fitted[-1] -= shift

@@ -1,7 +1,7 @@
 """A source read, typed, scaled and filled: all that happens to a table before a method sees it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -59,10 +59,17 @@ class ColumnOptions:
     per: str | None = None
     key: str | None = None
     row_weight: str | None = None
+    outcome: str | None = None
+    # The key of the first fit, if it had one. Rows are then held out of the outcome by their keys.
+    held_out_by: str | None = None
     # An earlier model's ranks for each answer, where the table may no longer show the order.
     ranks: Mapping[str, Mapping[str, float]] | None = None
     # Its columns, by their names in this table. A text keeps their embedder and vectors.
     earlier: Mapping[str, Column] | None = None
+
+
+# Weighs the features by what they tell of the outcome, given the weights that are settled already.
+Weigher = Callable[[ValueReader, ColumnOptions, Sequence[Feature], Mapping[str, float]], dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -117,7 +124,11 @@ class Prepared:
 
 
 def prepare_table(
-    source: Any, options: ColumnOptions | None = None, n_rows: int | None = None, pilot: Pilot | None = None
+    source: Any,
+    options: ColumnOptions | None = None,
+    n_rows: int | None = None,
+    pilot: Pilot | None = None,
+    weigh: Weigher | None = None,
 ) -> Prepared:
     """Read a path, a frame or an array, and decide what to do with each column.
 
@@ -131,7 +142,7 @@ def prepare_table(
     """
     options = options or ColumnOptions()
     table = read_table(source, options.reading)
-    return _as_embedding(table, options, pilot) or _by_column(table, options, n_rows, pilot)
+    return _as_embedding(table, options, pilot) or _by_column(table, options, n_rows, pilot, weigh)
 
 
 def _as_embedding(table: Table, options: ColumnOptions, pilot: Pilot | None) -> Prepared | None:
@@ -145,7 +156,7 @@ def _as_embedding(table: Table, options: ColumnOptions, pilot: Pilot | None) -> 
         options.reading.missing,
     )
     if (
-        any(name is not None for name in (options.truth, options.key, options.row_weight))
+        any(name is not None for name in (options.truth, options.key, options.row_weight, options.outcome))
         or any(map(listed, said))
         or options.scale
         or not (whole := whole_array(table))
@@ -167,7 +178,13 @@ def _as_embedding(table: Table, options: ColumnOptions, pilot: Pilot | None) -> 
     )
 
 
-def _by_column(table: Table, options: ColumnOptions, n_rows: int | None, pilot: Pilot | None) -> Prepared:
+def _by_column(
+    table: Table,
+    options: ColumnOptions,
+    n_rows: int | None,
+    pilot: Pilot | None,
+    weigh: Weigher | None = None,
+) -> Prepared:
     names, reader = table.cells.columns, ValueReader(table, options.reading)
     truth = None if options.truth is None else find_column(options.truth, names, "truth")
     given_weights = _checked_weights(options.weights or {}, names)
@@ -179,7 +196,11 @@ def _by_column(table: Table, options: ColumnOptions, n_rows: int | None, pilot: 
     if not any(weights.get(each.name, 1) for each in counting):
         raise _nothing_usable(table, [outcomes[name] for name in names], options)
 
-    encoder = learn_encoder(counting, options.scale, weights, pilot)
+    aimed = (
+        weigh(reader, options, [*features.values()], weights | dict.fromkeys(describing, 0)) if weigh else {}
+    )
+    describing |= {name: "it adds little about the outcome" for name, weight in aimed.items() if not weight}
+    encoder = learn_encoder(counting, options.scale, aimed | weights, pilot)
     learnt = {each.name: watched(each, features[each.name], names) for each in encoder.columns}
     encoder = replace(encoder, columns=tuple(learnt.values()))
     shared = _shared_spreads(encoder, features)
@@ -235,7 +256,11 @@ def _outcomes(
         if (given := getattr(options, role)) is not None:
             name = find_column(given, names, role)
             outcomes[name] = set_aside(name, *reason)
-    reasons = {name: why for name, why in _only_describing(table).items() if name not in {*chosen, *weights}}
+    for name in matching_names([str(each) for each in listed(options.outcome)], names).values():
+        outcomes[name] = set_aside(name, "outcome", "it is the outcome, which new rows need not have")
+    # A measure of a log that adds no groups may still drive an outcome.
+    idle = {} if options.per and options.outcome else _only_describing(table)
+    reasons = {name: why for name, why in idle.items() if name not in {*chosen, *weights}}
     for name in track([name for name in names if name not in outcomes], "Reading the columns"):
         if name in orders:
             outcomes[name] = Ordinal.in_order(reader, name, orders[name])

@@ -22,11 +22,16 @@ def verdict_text(
     verdict: str | None,
     n_clusters: int,
     stabilities: Iterable[float | None] = (),
-    decisions: Iterable[Decision] = (),
+    decisions: Sequence[Decision] = (),
 ) -> str | None:
     """Say what a verdict means, and what to do next. The `decisions` show any text that it leaves out."""
     if verdict is None:
         return None
+    if verdict == "none" and n_clusters > 1 and any(each.kind == "outcome" for each in decisions):
+        return (
+            "There are no natural groups in the columns that were used, and these segments are slices of one "
+            "cloud. Judge them by how they differ in the outcome."
+        )
     if verdict == "none":
         return _no_groups(
             n_clusters, [each.name for each in decisions if each.kind == "text" and not each.used]

@@ -9,6 +9,7 @@ from formicary._core.errors import InputError
 from formicary._core.files import identity_of
 from formicary._core.options import option
 from formicary._files.table import Table, matching_names, quoted
+from formicary._outcomes.voting import aim_at, check_method
 from formicary._parts.sources import comes_in_parts, parts_of
 from formicary._parts.table import Parts
 from formicary._pipeline import moves
@@ -46,6 +47,8 @@ def cluster(
     is_log = options.per is not None or (earlier is not None and earlier.rollup is not None)
     if in_parts := comes_in_parts(source, scheduler) and not is_log:
         check_for_parts(estimator)
+    if options.outcome is not None or (earlier and "outcome" in earlier.record.options):
+        check_method(estimator)
     if out is not None:
         out.check(in_parts, [identity_of(source)], {earlier.handiwork} if earlier else set())
     # The cosine compares directions from the origin, which standardising would move.
@@ -72,9 +75,10 @@ def cluster(
             before, notes = _before(parts, workers, prepared.options, request)
             notes += log_hint(prepared) if earlier is None and not is_log else _forgotten(prepared, earlier)
             prepared = replace(prepared, notes=(*prepared.notes, *notes))
+            prepared, aim = aim_at(prepared, earlier and earlier.predictor, seed, n_jobs)
             for note in prepared.notes:
                 tell(note)
-            run = Run(parts, prepared, request, seed, scheduler, n_jobs, index, rollup, before)
+            run = Run(parts, prepared, request, seed, scheduler, n_jobs, index, rollup, before, aim)
             findings = finished(fit(run, workers), workers, out, staging)
     for note in findings.warnings[len(prepared.notes) :]:
         tell(note)

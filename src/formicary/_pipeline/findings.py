@@ -25,6 +25,7 @@ from formicary._explanation.verdict import doubts, level_text, suspicious_cluste
 from formicary._files.table import counted
 from formicary._geometry.rows import centers
 from formicary._map.layout import Layout, lay_out
+from formicary._outcomes.rates import HeldOut
 from formicary._pipeline import labeling, marks
 from formicary._pipeline.fitting import outlier_count
 from formicary._pipeline.folder import labels_name
@@ -102,7 +103,7 @@ class Findings:
         table = sample.table.cells, sample.features, sample.decisions, sample.X, self._weights, self._metric
         ignored, file = unused_features(sample), labels_name(self._run.in_parts)
         weights = self._model.row_weights(sample.table) if self._run.in_parts else self._run.row_weights
-        return Source(*table, self._excerpt, everyone, ignored, file, weights)
+        return Source(*table, self._excerpt, everyone, ignored, file, weights, held_out=self._held_out)
 
     @cached_property
     def _profile(self) -> Profile:
@@ -110,6 +111,10 @@ class Findings:
         features, labels = [*source.features, *source.ignored], self.placed.labels
         measured = profile(features, labels, source.everyone, n_jobs, self._fair_outliers, source.row_weights)
         return measured._replace(wording=source.wording)
+
+    @cached_property
+    def _held_out(self) -> HeldOut | None:
+        return HeldOut.of(self._run.prepared, self.sample)
 
     @cached_property
     def _suspicious(self) -> list[int]:
@@ -279,6 +284,7 @@ class Findings:
             ],
             **self._about_rows,
             "clusters": clusters,
+            "outcome": self._held_out and self._held_out.facts(self.placed.labels),
             "outliers": outliers,
             "columns": [asdict(decision) for decision in self.sample.decisions],
             "warnings": list(self.warnings),

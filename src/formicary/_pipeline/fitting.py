@@ -62,7 +62,7 @@ def fitted(run: Run, workers: Workers) -> Result:
     estimator = clone(request.estimator)
     if hasattr(estimator, "_guide"):
         estimator._guide(
-            earlier and _voter(earlier.predictor, request.keeps_edits), cell_sampler(run.prepared)
+            earlier and _voter(earlier.predictor, request.keeps_edits), cell_sampler(run.prepared), run.aim
         )
     elif earlier is not None and isinstance(earlier.predictor, NearestCenter) and request.method == "kmeans":
         centers = earlier.predictor._export()["centers"]

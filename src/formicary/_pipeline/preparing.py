@@ -18,6 +18,7 @@ from formicary._columns.prepared import ColumnOptions, Prepared, prepare_table
 from formicary._files.cells import is_opaque
 from formicary._files.rows import joined
 from formicary._files.table import Table
+from formicary._outcomes.weighing import outcome_weights
 from formicary._parts.table import PIECE_BYTES, Parts, draws, taken, united
 from formicary._pipeline.model import Model
 from formicary._tasks.workers import Workers
@@ -37,6 +38,9 @@ def prepare(
 ) -> Prepared:
     """Prepare the sample, which is all of a short table or of one in memory: anew, or as for a model."""
     prepared_from: Callable[..., Prepared] = prepare_table
+    if options.outcome is not None and earlier is None:
+        options = replace(options, held_out_by=options.key)
+        prepared_from = partial(prepare_table, weigh=partial(outcome_weights, seed, workers.n_jobs))
     if earlier is not None:
         options = earlier.record.column_options(options, list(parts.schema))
         prepared_from = partial(

@@ -93,7 +93,7 @@ class Record:
     def column_options(self, given: ColumnOptions, names: Sequence[str]) -> ColumnOptions:
         """Add the recorded options to those `given`, as far as a table with these `names` has the columns."""
         asked, kept = plain_options(given), dict(self.options)
-        for key in (*_PREPARATION, "scale"):
+        for key in (*_PREPARATION, "scale", "outcome"):
             if key in asked and asked[key] != kept.get(key):
                 raise InputError(
                     f"{option('like')} keeps the earlier model's preparation. Leave out {option(key)}."
@@ -161,7 +161,7 @@ def plain_settings(estimator: Any) -> dict[str, Any]:
 def plain_options(options: ColumnOptions) -> dict[str, Any]:
     """The options about columns that were given, spelt in one way."""
     plain = vars(options) | {"reading": None}
-    plain |= {role: None if plain[role] is None else str(plain[role]) for role in ("per", *_ROLES)}
+    plain |= {role: None if plain[role] is None else str(plain[role]) for role in ("per", "outcome", *_ROLES)}
     plain["scale"] = None if options.scale is None else bool(options.scale)
     plain |= {key: list(map(str, listed(plain[key]))) for key in ("ignore", "columns")}
     spellings: dict[str, Any] = {

@@ -10,6 +10,7 @@ import numpy as np
 from formicary._columns.prepared import Prepared
 from formicary._columns.roles import row_weights
 from formicary._core.labels import Placement
+from formicary._outcomes.voting import Aim
 from formicary._parts.table import Parts
 from formicary._pipeline.edits import Edits, Handiwork
 from formicary._pipeline.model import Model
@@ -25,6 +26,7 @@ class Run:
 
     A table in memory is its own sample. `index` is that of a pandas or Dask frame. If the source was a log,
     `rollup` made the rows. `before` has the clusters that their keys had in an earlier run.
+    `aim` casts the votes for an outcome.
     """
 
     parts: Parts
@@ -36,6 +38,7 @@ class Run:
     index: Any = None
     rollup: Rollup | None = None
     before: Before | None = None
+    aim: Aim | None = None
 
     @cached_property
     def row_weights(self) -> np.ndarray | None:

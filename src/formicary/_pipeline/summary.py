@@ -6,6 +6,7 @@ from formicary._columns.words import percent, shortened
 from formicary._core.labels import UNSTEADY
 from formicary._explanation.verdict import doubts
 from formicary._files.table import counted
+from formicary._outcomes.wording import summary_lines
 
 _CLUSTERS, _COLUMNS, _MOVES = 40, 30, 5
 _INDENT = " " * 9
@@ -18,6 +19,7 @@ def summary(facts: dict[str, Any], n_used: int) -> str:
         _columns(facts["columns"], n_used),
         _alternatives(facts["alternatives"], facts["level_text"]),
         _clusters(facts["clusters"]),
+        summary_lines(facts["outcome"]),
     ]
     sections += [_changes(facts["changes"]), _moves(facts["moves"]), _outliers(facts), _verdict(facts)]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

@@ -17,7 +17,7 @@ from formicary._explanation.outliers import OutlierExplanation
 from formicary._explanation.verdict import verdict_text
 from formicary._files.table import counted
 from formicary._map.layout import Layout
-from formicary._report import icicle
+from formicary._report import icicle, outcome
 from formicary._report.chart import Chart
 from formicary._report.columns import cells_of, columns_in_turn, distributions, headings, profile_of
 from formicary._report.flow import flow_of
@@ -74,6 +74,7 @@ def render_report(
         "boxes": icicle.boxes(levels) if len(views) > 1 else [],
         "divisions": [icicle.divisions(levels, at) for at in range(len(views))],
         "outliers": outliers,
+        "outcomes": outcome.sections(source.held_out, levels),
         "privacy": privacy,
         "origins": origins,
         "names": names,

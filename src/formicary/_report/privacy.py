@@ -51,7 +51,7 @@ _CONTACT_WORD = (
 # A column with no more values than this holds answers, such as the ways to be contacted.
 _FEW_ANSWERS = 12
 # Set aside, yet worth reading beside a row.
-_SHOWN_KINDS = ("id", "truth", "constant")
+_SHOWN_KINDS = ("id", "truth", "outcome", "constant")
 
 
 def masked(item: Any) -> Any:

@@ -16,6 +16,7 @@ from formicary._explanation.clusters import ClusterDescription
 from formicary._explanation.contrasts import contrasts
 from formicary._explanation.profile import Profile, profile
 from formicary._geometry.rows import Matrix
+from formicary._outcomes.rates import HeldOut
 
 if TYPE_CHECKING:
     import polars as pl
@@ -109,6 +110,7 @@ class Source:
     ignored: Sequence[Feature] = ()
     labels_file: str = "labels.csv"
     row_weights: np.ndarray | None = None
+    held_out: HeldOut | None = None
 
     def profile(self, labels: np.ndarray, n_jobs: int | None = 1) -> Profile:
         """Measure every column in every cluster."""

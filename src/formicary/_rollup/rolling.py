@@ -185,7 +185,7 @@ def for_entities(options: ColumnOptions, plan: Rollup) -> ColumnOptions:
     def is_kept(name: Any) -> bool:
         return len(names := meant(name)) == 1 and bool(matching_names([str(name)], list(map(str, names))))
 
-    for role in ("truth", "key", "row_weight"):
+    for role in ("truth", "key", "row_weight", "outcome"):
         if (name := getattr(options, role)) is not None and not is_kept(name):
             raise InputError(
                 f"{option(role)}: the column {quoted(name)} must have one value for each {quoted(plan.per)}."
