@@ -59,4 +59,4 @@ def test_a_word_among_long_arrays_is_one_gap(read):
 def test_a_stand_in_is_no_text(read):
     cells = ["Not Provided", "[deleted]", "My parcel was not provided", "I cannot log in"]
     feature = read(cells * 5, types={"v": "text"})
-    assert feature.gaps(feature.values)[:4].tolist() == [True, True, False, False]
+    assert feature.is_missing(feature.values)[:4].tolist() == [True, True, False, False]

@@ -31,7 +31,7 @@ class Pair(Feature):
         return PairColumn.from_json(saved, cls, is_sound=True)
 
     @staticmethod
-    def gaps(values):
+    def is_missing(values):
         return np.isnan(values[..., 0])
 
     def is_discrete(self, values, standardise):
@@ -54,7 +54,7 @@ class Pair(Feature):
         return (("far", f"far out at {self.plain(value)}", {}) for value in self.values[rows])
 
     def plain(self, value):
-        return None if self.gaps(value) else "{:.0f} by {:.0f}".format(*value)
+        return None if self.is_missing(value) else "{:.0f} by {:.0f}".format(*value)
 
     def histogram(self):
         return Histogram({"categories": ["narrow", "wide"]}, 2, halves, lambda counts: counts[:, 1:].tolist())
@@ -77,7 +77,7 @@ class PairColumn(Column):
 
 
 def halves(values):
-    return np.where(Pair.gaps(values), 0, 1 + (values[:, 0] > 20))
+    return np.where(Pair.is_missing(values), 0, 1 + (values[:, 0] > 20))
 
 
 def test_a_new_kind_is_clustered_explained_saved_and_placed(monkeypatch, tmp_path):

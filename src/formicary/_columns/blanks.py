@@ -118,7 +118,7 @@ def explained(features: Sequence[Feature]) -> Iterator[tuple[Feature, str]]:
     for place, feature in enumerate(features):
         if type(feature) not in (Number, Ordinal) and feature.kind not in ("date", "category", "boolean"):
             continue
-        missing = feature.gaps(feature.values[_rows(len(feature.values))])
+        missing = feature.is_missing(feature.values[_rows(len(feature.values))])
         if min(missing.sum(), (~missing).sum()) < max(_FEWEST_BLANKS, _LEAST_BLANK * len(missing)):
             continue
         near = range(max(place - _COMPARED // 2, 0), min(place + _COMPARED // 2, len(features)))

@@ -147,7 +147,7 @@ class Drift:
         """Count one column of one batch."""
         tally, gauged = self._columns.setdefault(column.name, _Tally(column)), column.gauge(values)
         tally.n_rows += len(values)
-        tally.n_missing += int(np.count_nonzero(column.feature.gaps(values)))
+        tally.n_missing += int(np.count_nonzero(column.feature.is_missing(values)))
         if (usual := column.usual) is not None:
             flags = (gauged > usual.high, gauged < usual.low, (gauged != 0) & (np.abs(gauged) < usual.small))
             tally.strays += np.array([np.count_nonzero(each) for each in flags])

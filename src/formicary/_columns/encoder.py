@@ -8,7 +8,7 @@ import numpy as np
 
 from formicary._columns.drift import Drift
 from formicary._columns.features import Column
-from formicary._columns.filling import fill_gaps
+from formicary._columns.filling import fill_missing
 from formicary._columns.guesses import Missing
 from formicary._columns.identifiers import is_unnamed
 from formicary._columns.kinds import KINDS
@@ -55,7 +55,7 @@ class Encoder:
         X = np.empty((len(values[0]), len(weights)))
         for part in blocks(len(X), max(1000, 2**16 // len(weights))):
             rows = unweighted(self.columns, [each[part] for each in values], out=X[part])
-            fill_gaps(rows, self.donors, weights)
+            fill_missing(rows, self.donors, weights)
             if (weights != 1).any():
                 rows *= weights
         return X.astype(self._floats, copy=False)

@@ -122,13 +122,13 @@ class Feature(ABC):
 
     @staticmethod
     @abstractmethod
-    def gaps(values: np.ndarray) -> np.ndarray:
+    def is_missing(values: np.ndarray) -> np.ndarray:
         """Which values are missing."""
 
     @cached_property
     def missing(self) -> np.ndarray:
         """Which rows have no value."""
-        return self.gaps(self.values)
+        return self.is_missing(self.values)
 
     @abstractmethod
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
@@ -199,7 +199,7 @@ class Column(ABC):
         return self.conventions.blank != "apart"
 
     @property
-    def gap_remark(self) -> str:
+    def missing_remark(self) -> str:
         """What becomes of a missing cell, for the summary."""
         return "filled from similar rows" if self.is_filled else "counted as a value of their own"
 

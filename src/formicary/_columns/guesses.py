@@ -43,7 +43,7 @@ class Missing(NamedTuple):
         lacking = {
             at: marks
             for at, (column, each) in enumerate(zip(columns, values, strict=True))
-            if column.conventions.blank != "apart" and (marks := column.feature.gaps(each)).any()
+            if column.conventions.blank != "apart" and (marks := column.feature.is_missing(each)).any()
         }
         rows = np.flatnonzero(np.logical_or.reduce(list(lacking.values())))
         cells = np.zeros((len(rows), len(columns)), bool)

@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from formicary._columns.encoder import Encoder
 from formicary._columns.features import Column
-from formicary._columns.filling import complete_donors, fill_gaps
+from formicary._columns.filling import complete_donors, fill_missing
 from formicary._columns.kinds.cyclic import OnCircle
 from formicary._columns.kinds.position import OnSphere
 from formicary._columns.kinds.tags import MultiHot
@@ -28,7 +28,7 @@ Decoded = tuple[np.ndarray, Callable[[np.ndarray, np.random.Generator], np.ndarr
 def cell_sampler(prepared: Prepared) -> Sampler:
     """Return what draws null samples, given some encoded rows of this table."""
     step, columns = 1 + len(prepared.X) // 10_000, prepared.encoder.columns
-    missing = {each.name: each.gaps(each.values[::step]) for each in prepared.features}
+    missing = {each.name: each.is_missing(each.values[::step]) for each in prepared.features}
     X = prepared.X[::step]
     is_filled = np.column_stack([missing.get(each.name, np.zeros(len(X), bool)) for each in columns])
     return partial(_sampler, prepared.encoder, X, is_filled)
@@ -52,7 +52,7 @@ def _sampler(
         null = np.hstack([encode(each, rng) for encode, each in zip(encoders, drawn, strict=True)])
         if len(widths) <= _FEW_COLUMNS and patterns.any():
             null[np.repeat(rng.choice(patterns, len(null)), widths, axis=1)] = np.nan
-            fill_gaps(null, complete_donors(null), weights)
+            fill_missing(null, complete_donors(null), weights)
         return null * weights
 
     return draw

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from formicary._columns.identifiers import coordinates_in_name, named_as_place
-from formicary._files.cells import GAPS_AMONG_VALUES, as_text, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, as_text, tidied
 
 # The order of a bare pair. It is the notation that a model keeps.
 LATITUDE_FIRST, LONGITUDE_FIRST = "latitude, longitude", "longitude, latitude"
@@ -59,7 +59,7 @@ def read_degrees(text: pl.Series, sides: str) -> np.ndarray:
 
 def as_written(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return any column as tidy text in lower case, with a decimal point."""
-    text = tidied(as_text(column), GAPS_AMONG_VALUES | {"point empty", "[]"}, missing).str.to_lowercase()
+    text = tidied(as_text(column), MISSING_AMONG_VALUES | {"point empty", "[]"}, missing).str.to_lowercase()
     for pattern, replacement in _REWRITES:
         text = text.str.replace_all(pattern, replacement)
     return text

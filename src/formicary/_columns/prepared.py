@@ -224,7 +224,7 @@ def _classes(reader: ValueReader, name: str) -> np.ndarray:
     """The levels of a typed column are not missing, and nor is "-" beside "+"."""
     levels = reader.levels(name)
     is_typed = reader.table.schema[name] in (pl.Categorical, pl.Enum)
-    kept = levels.gaps if is_typed else ["-"] * ("+" in levels.keys)
+    kept = levels.missing if is_typed else ["-"] * ("+" in levels.keys)
     return reader.levels(name, kept=keys_of(kept)).codes.astype(np.int64)
 
 
@@ -425,8 +425,8 @@ def _used(
         remarks.append(f"weight 0{reason * (not weight_given)}: it only describes the clusters")
     else:
         remarks += column.remarks(shares_scale=column.scale.spread in shared)
-        if n_missing := int(np.count_nonzero(feature.gaps(feature.values))):
-            remarks.append(f"{counted(n_missing, 'missing cell')} {column.gap_remark}")
+        if n_missing := int(np.count_nonzero(feature.is_missing(feature.values))):
+            remarks.append(f"{counted(n_missing, 'missing cell')} {column.missing_remark}")
     kind = feature.kind if feature.name == name else ("latitude", "longitude")[feature.sources.index(name)]
     note = "; ".join(remarks)
     return Decision(name, kind, True, f"{note[0].upper()}{note[1:]}.")

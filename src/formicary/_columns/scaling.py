@@ -37,7 +37,7 @@ class Scale(NamedTuple):
 
 
 def in_order(values: np.ndarray) -> np.ndarray:
-    """Return the values sorted and without gaps, which takes no copy if they are so already."""
+    """Return the values sorted and without NaN, which takes no copy if they are so already."""
     if (values[:-1] <= values[1:]).all() and not np.isnan(values[:1]).any():
         return values
     ordered = np.sort(values)

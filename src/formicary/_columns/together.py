@@ -54,7 +54,7 @@ def settle_positions(reader: ValueReader, outcomes: Outcomes, declared: Containe
     for north, east in alike + [pair for pair in pairs if any(each.name in declared for each in pair)]:
         if outcomes[north.name] is north and outcomes[east.name] is east:
             position = Position.of(north, east, reader)
-            if not position.gaps(position.values).all():
+            if not position.is_missing(position.values).all():
                 outcomes[north.name] = outcomes[east.name] = position
     # Alone, "lat" may be a latency, and "long" anything.
     for each in latitudes + [each for each in longitudes if "longitude" not in each.name.lower()]:

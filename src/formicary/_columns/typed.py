@@ -10,7 +10,7 @@ from formicary._columns.kinds.number import Number
 from formicary._columns.prepared import Prepared
 from formicary._columns.values import ValueReader
 from formicary._core.errors import InputError
-from formicary._files.cells import GAPS, Readings, tidied
+from formicary._files.cells import MISSING_WORDS, Readings, tidied
 
 # What a number would not give back: a leading zero, a clock's time, or the plus of a phone number.
 _CODED = r"^0\d|:\d\d|^\+\d{7}"
@@ -46,7 +46,7 @@ def with_true_types(frame: pl.DataFrame, prepared: Prepared) -> pl.DataFrame:
 
 def _typed(reader: ValueReader, name: str, feature: Feature | None, kind: str) -> pl.Series:
     cells = reader.table.column(name)
-    text = tidied(cells, GAPS, reader.options.missing)
+    text = tidied(cells, MISSING_WORDS, reader.options.missing)
     if not text.count() or kind in ("text", "tags", "vector", "position"):
         return cells
     if text.str.to_lowercase().drop_nulls().is_in(["true", "false"]).all():

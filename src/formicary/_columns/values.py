@@ -10,7 +10,7 @@ from formicary._columns.answers import is_no_answer
 from formicary._columns.conventions import BASIC, PLAIN
 from formicary._columns.notations import ASSAY, have_limits, notation_of, read_in
 from formicary._columns.notations.measures import seconds_in
-from formicary._files.cells import GAPS, NO, YES, Readings, as_text, level_keys, tidied
+from formicary._files.cells import MISSING_WORDS, NO, YES, Readings, as_text, level_keys, tidied
 from formicary._files.frames import ArrayTable
 from formicary._files.numerals import MANY_COLUMNS, read_numerals, read_plain_columns
 from formicary._files.table import ReadOptions, Table, quoted, some
@@ -23,7 +23,7 @@ _TEXT = (pl.String, pl.Categorical, pl.Enum)
 class Levels(NamedTuple):
     """A column's categories, commonest first, and each row's position among them (-1 for missing).
 
-    `respelt` are the names that had other spellings too, and `gaps` the cells that were taken for missing.
+    `respelt` are the names that had other spellings too, and `missing` the cells that were taken for missing.
     """
 
     codes: np.ndarray
@@ -31,7 +31,7 @@ class Levels(NamedTuple):
     names: list[str]
     counts: np.ndarray
     respelt: list[str]
-    gaps: list[str]
+    missing: list[str]
 
     def without(self, keys: Container[str]) -> "Levels":
         """Return them with these categories as missing."""
@@ -131,7 +131,7 @@ class ValueReader:
             return np.isnan(values)
         named = {each.strip().lower() for each in self.options.missing}
         text = as_text(column).fill_null("")
-        return tidied(text, GAPS - named).is_null().to_numpy()
+        return tidied(text, MISSING_WORDS - named).is_null().to_numpy()
 
     def place(self, name: str, position: int) -> str:
         return f"Row {self.table.row(position)} of the column {quoted(name)}"
@@ -185,7 +185,7 @@ class ValueReader:
         rows = places.fill_null(len(cells)).to_numpy()
         tally = np.bincount(rows, minlength=len(cells))[: len(cells)]
         seen = pl.DataFrame({"cell": cells, "count": tally, "place": np.arange(len(cells))})
-        absent = frozenset(each for each in GAPS if not each or each.removesuffix(".") not in kept)
+        absent = frozenset(each for each in MISSING_WORDS if not each or each.removesuffix(".") not in kept)
         spellings = tidied(seen["cell"], absent, self.options.missing)
         as_missing = seen["cell"].filter(spellings.is_null()).str.strip_chars().to_list()
         keys = level_keys(spellings)

@@ -39,7 +39,7 @@ def contrasts(features: Sequence[Feature], sample: Sample) -> np.ndarray:
     """
     found = np.empty((2, sample.n_clusters, len(features)))
     for column, feature in enumerate(features):
-        counts = sample.tally(~feature.gaps(feature.values[sample.rows]), 2)
+        counts = sample.tally(~feature.is_missing(feature.values[sample.rows]), 2)
         others = counts.sum(axis=0) - counts
         missing, comparable = shares(counts)[:, 0], others[:, 1] > 0.5
         found[0, :, column] = comparable * feature.contrast(sample) * (1 - missing)
@@ -93,8 +93,10 @@ def _fits(feature: Feature, rows: np.ndarray, others: np.ndarray, by_missing: bo
     """Which of the other values could pass for those of the cluster's rows."""
     own = feature.values[rows]
     if by_missing:
-        return feature.gaps(others) == (feature.gaps(own).mean() > feature.gaps(others).mean())
-    return feature.resembles(others, own[~feature.gaps(own)])
+        return feature.is_missing(others) == (
+            feature.is_missing(own).mean() > feature.is_missing(others).mean()
+        )
+    return feature.resembles(others, own[~feature.is_missing(own)])
 
 
 def _in_turn(fitting: list[np.ndarray], weights: np.ndarray) -> list[int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-GAPS = frozenset(
+MISSING_WORDS = frozenset(
     {
         *("", "na", "n/a", "n.a.", "n.a", "k.a.", "nan", "-nan", "nat", "<na>", "missing", "(blank)"),
         *(
@@ -31,7 +31,7 @@ GAPS = frozenset(
     }
 )
 # Among numbers or dates these are missing too. Among words they are answers like any other.
-GAPS_AMONG_VALUES = GAPS | {
+MISSING_AMONG_VALUES = MISSING_WORDS | {
     *("none", "nil", "unknown", "undefined", "nd", "n.d.", "n/d", "not available", "no data"),
     # Statistics offices write these, with a letter for the reason.
     *(":", *(form.format(flag) for flag in "bcdenpuxz" for form in (":{}", ": {}", "[{}]"))),
@@ -105,7 +105,7 @@ class Readings(NamedTuple):
 def tidied(cells: pl.Series, spellings: frozenset[str], missing: Sequence[str] = ()) -> pl.Series:
     """Return text with one spelling of each character and of each run of spaces. Missing cells become null.
 
-    >>> tidied(pl.Series([" a  b", "N/A", "x"]), GAPS, ["X"]).to_list()
+    >>> tidied(pl.Series([" a  b", "N/A", "x"]), MISSING_WORDS, ["X"]).to_list()
     ['a b', None, None]
     """
     if cells.str.contains(r"[^ -~]|  ").any():

@@ -17,7 +17,7 @@ import polars as pl
 from formicary._core.errors import InputError
 from formicary._files import limits
 from formicary._files.arrow import arrow_columns, without_extension
-from formicary._files.cells import GAPS_AMONG_VALUES
+from formicary._files.cells import MISSING_AMONG_VALUES
 from formicary._files.table import Table, distinct_names, quoted
 
 _SEQUENCES = (list, tuple, np.ndarray, set, frozenset)
@@ -243,7 +243,7 @@ def _from_objects(cells: list[Any]) -> pl.Series:
         cells = _missing_as_none(cells)
         if any(isinstance(cell, np.ndarray) for cell in cells):  # As text, a long array would be cut short.
             cells = [
-                None if isinstance(c, str) and c.strip().lower() in GAPS_AMONG_VALUES else c for c in cells
+                None if isinstance(c, str) and c.strip().lower() in MISSING_AMONG_VALUES else c for c in cells
             ]
         present = [cell for cell in cells if cell is not None]
         if all(map(_is_integer, present)):

@@ -11,7 +11,7 @@ import numpy as np
 
 from formicary._core.errors import InputError
 from formicary._core.options import option
-from formicary._files.cells import GAPS_AMONG_VALUES
+from formicary._files.cells import MISSING_AMONG_VALUES
 from formicary._files.declared import Declared, declared_headings
 from formicary._files.headings import completes, groups, joined_names
 from formicary._files.table import quoted
@@ -127,7 +127,7 @@ def _is_span(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in GAPS_AMONG_VALUES
+    return cell.lower() in MISSING_AMONG_VALUES
 
 
 def _headings(head: Sequence[Row], position: int, numeric: list[int]) -> tuple[int, int, Row]:

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from formicary._files import limits
-from formicary._files.cells import GAPS_AMONG_VALUES
+from formicary._files.cells import MISSING_AMONG_VALUES
 from formicary._files.frames import ArrayTable
 from formicary._files.sparse import SparseTable
 from formicary._files.table import Table, distinct_names, quoted
@@ -21,7 +21,7 @@ from formicary._files.table import Table, distinct_names, quoted
 # A column with more members than this is keyed by ids. Only its commonest get columns.
 MOST_MEMBERS = 1_000
 _SAMPLE_CELLS = 20
-_JSON, _EMPTY = json.JSONDecoder(strict=False), GAPS_AMONG_VALUES | {"[]"}
+_JSON, _EMPTY = json.JSONDecoder(strict=False), MISSING_AMONG_VALUES | {"[]"}
 _OBJECT = r"""^\s*\{\s*(?:["'][^\n]*:|\})"""
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from formicary._core.threads import blocks
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, tidied
 from formicary._files.table import Table
 
 # More columns than these are read at one go.
@@ -44,7 +44,7 @@ def read_numerals(cells: pl.Series, missing: Sequence[str] = (), plain: pl.Serie
     failed = (
         cells.filter(plain.is_null()).drop_nulls() if plain.null_count() > cells.null_count() else plain[:0]
     )
-    if failed.is_empty() or tidied(failed.unique(), GAPS_AMONG_VALUES, missing).is_null().all():
+    if failed.is_empty() or tidied(failed.unique(), MISSING_AMONG_VALUES, missing).is_null().all():
         values = plain.to_numpy()
         present = ~np.isnan(values)
         if any(_POINT_PROOF.fullmatch(cell or "") for cell in cells.head(50)):
@@ -55,10 +55,10 @@ def read_numerals(cells: pl.Series, missing: Sequence[str] = (), plain: pl.Serie
         if _proves_point(read):
             return Readings({"point": values}, present, "point")
     elif not cells.str.contains(_MAY_BE_A_NUMBER).any():
-        present = tidied(cells, GAPS_AMONG_VALUES, missing).is_not_null().to_numpy()
+        present = tidied(cells, MISSING_AMONG_VALUES, missing).is_not_null().to_numpy()
         return Readings(dict.fromkeys(_SPELLINGS, np.full(len(cells), np.nan)), present, None)
     bare, flagged = _unflagged(cells, missing)
-    found = _read_dressed(tidied(bare, GAPS_AMONG_VALUES, missing))
+    found = _read_dressed(tidied(bare, MISSING_AMONG_VALUES, missing))
     flagged = flagged[found.readable[flagged]]
     return found._replace(flagged=flagged) if len(flagged) else found
 
@@ -100,7 +100,7 @@ def read_plain_columns(cells: pl.DataFrame, missing: Sequence[str] = ()) -> dict
         values = text.cast(pl.Float64, strict=False).to_numpy()
         unread = np.isnan(values)
         is_text = unread.copy()
-        is_text[unread] = tidied(text.filter(unread), GAPS_AMONG_VALUES, missing).is_not_null().to_numpy()
+        is_text[unread] = tidied(text.filter(unread), MISSING_AMONG_VALUES, missing).is_not_null().to_numpy()
         point, grouped, code = (
             text.str.contains(pattern).fill_null(False).to_numpy() & ~unread
             for pattern in (r"\.", _GROUPED_ONCE, r"^(?:0\d\d+|\d{8}(?:\.0)?)$")
@@ -127,7 +127,7 @@ def _unflagged(cells: pl.Series, missing: Sequence[str]) -> tuple[pl.Series, np.
     bare = written.str.replace(_MARKED, "${1}")
     if _are_flags(bare.str.extract(r"\d\s*(\p{L}+)$").drop_nulls(), int(cells.str.contains(r"\d").sum())):
         bare = bare.str.replace(_LETTERED, "${1}${2}")
-    changed = (bare != written) & tidied(written, GAPS_AMONG_VALUES, missing).is_not_null()
+    changed = (bare != written) & tidied(written, MISSING_AMONG_VALUES, missing).is_not_null()
     return cells.clone().scatter(places.filter(changed), bare.filter(changed)), places.filter(
         changed
     ).to_numpy()

@@ -109,7 +109,7 @@ def distributions(
     """
     histograms = {feature: drawn for feature in features if (drawn := feature.histogram()).axis}
     charts: list[dict[str, Any]] = [
-        masked({"name": each.name, "gaps": int(each.gaps(each.values).sum()), "views": []} | drawn.axis)
+        masked({"name": each.name, "gaps": int(each.is_missing(each.values).sum()), "views": []} | drawn.axis)
         for each, drawn in histograms.items()
     ]
     room = max(_ALWAYS_CHARTED, _HISTOGRAMS // max(1, len(features) * len(views)))

@@ -131,7 +131,9 @@ class Privacy:
                 yield line
             elif line.measure != "summary" and line.category not in self._rare[line.column]:
                 if line.column not in too_few:
-                    known = ~feature.gaps(feature.values[slice(None) if view.rows is None else view.rows])
+                    known = ~feature.is_missing(
+                        feature.values[slice(None) if view.rows is None else view.rows]
+                    )
                     counts = np.bincount(view.labels[known] + 1, minlength=view.labels.max() + 2)
                     sizes = np.r_[counts.sum(), counts[np.add(view.profile.clusters, 1)]]
                     too_few[line.column] = (sizes < FEWEST_ROWS).tolist()

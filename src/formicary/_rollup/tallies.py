@@ -12,7 +12,7 @@ from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number, read_numbers
 from formicary._columns.values import ValueReader, spread_over
 from formicary._files import limits
-from formicary._files.cells import GAPS, as_text, tidied
+from formicary._files.cells import MISSING_WORDS, as_text, tidied
 from formicary._files.table import ReadOptions, Table
 from formicary._rollup.plan import DAY, Measure, Period, Rollup, Source
 
@@ -54,7 +54,7 @@ def tidy_ids(cells: pl.Series, reading: ReadOptions) -> pl.Series:
     elif not reading.missing:
         return cells
     text = as_text(cells).str.strip_suffix(".0") if cells.dtype.is_float() else as_text(cells)
-    return _without(cells, tidied(text, GAPS, reading.missing).is_null())
+    return _without(cells, tidied(text, MISSING_WORDS, reading.missing).is_null())
 
 
 def _without(cells: pl.Series, dropped: pl.Series) -> pl.Series:

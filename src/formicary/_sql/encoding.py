@@ -16,7 +16,7 @@ from formicary._columns.kinds.position import OnSphere
 from formicary._columns.kinds.tags import MultiHot
 from formicary._columns.sample import Sample, as_table
 from formicary._columns.values import ValueReader
-from formicary._files.cells import GAPS, NO, YES
+from formicary._files.cells import MISSING_WORDS, NO, YES
 from formicary._files.table import ReadOptions
 from formicary._sql import cells
 from formicary._sql.steps import Steps, linear, numeral
@@ -137,7 +137,7 @@ class Blocks:
         # Such as the points of the compass, ND in an assay, or a blank that means zero.
         words = [each for each in self._spellings(column, ["", "nan"]) if not any(map(str.isdigit, each))]
         if column.conventions.blank != "zero":
-            words = [each for each in words if each.strip().lower() not in GAPS]
+            words = [each for each in words if each.strip().lower() not in MISSING_WORDS]
         return steps.let(f"COALESCE({value}, {found})") if (found := self._words(column, words)) else value
 
     def _words(self, column: Column, spellings: list[str]) -> str:

@@ -9,7 +9,7 @@ from formicary._columns.kinds.date import Date
 from formicary._columns.kinds.number import Number, read_numbers
 from formicary._columns.sample import as_table
 from formicary._columns.values import ValueReader
-from formicary._files.cells import GAPS
+from formicary._files.cells import MISSING_WORDS
 from formicary._files.table import ReadOptions
 from formicary._rollup.plan import DAY, Measure, Rollup, Source
 from formicary._sql import cells
@@ -74,7 +74,7 @@ class Log:
         return steps.let(f"CASE WHEN {self._is_filled(steps, name)} THEN {value} END")
 
     def _is_filled(self, steps: Steps, name: str, kept: Collection[str] = ()) -> str:
-        gaps = cells.as_compared([*GAPS.difference(kept), *self.reading.missing])
+        gaps = cells.as_compared([*MISSING_WORDS.difference(kept), *self.reading.missing])
         return f"{cells.text(steps, name)} NOT IN {steps.dialect.texts(sorted(gaps))}"
 
     def _of_events(self, value: str) -> str:

@@ -49,8 +49,8 @@ class Category(Feature):
         if not wanted and reader.n_distinct(name) > max(1000, column.count() / 2):
             return set_aside(name, *_too_varied(column.drop_nulls().head(100).cast(pl.String).to_list()))
         levels = reader.levels(name)
-        if column.dtype in (pl.Categorical, pl.Enum) and levels.gaps and not _is_boolean(levels.keys):
-            levels = reader.levels(name, kept=keys_of(levels.gaps))
+        if column.dtype in (pl.Categorical, pl.Enum) and levels.missing and not _is_boolean(levels.keys):
+            levels = reader.levels(name, kept=keys_of(levels.missing))
         found = cls._of(reader, name, levels, wanted)
         if (cell := _doubtfully_missing(levels, reader)) and (
             len(levels.keys) == 1 or type(found) is Category
@@ -67,7 +67,11 @@ class Category(Feature):
         """To declare a column of words a category is the way to keep its NA."""
         levels = reader.levels(name)
         are_words = not _is_boolean(levels.keys) and any(key[:1].isalpha() for key in levels.keys)
-        if cls is Category and are_words and (kept := [cell for cell in levels.gaps if cell in ("NA", "Na")]):
+        if (
+            cls is Category
+            and are_words
+            and (kept := [cell for cell in levels.missing if cell in ("NA", "Na")])
+        ):
             return cls._of(reader, name, reader.levels(name, kept=keys_of(kept)), wanted=True)
         return cls.recognise(reader, name, wanted=True)
 
@@ -121,7 +125,7 @@ class Category(Feature):
         return OneHot.from_json(saved, cls, are_sound, keys=keys, tick=tick)
 
     @staticmethod
-    def gaps(values: np.ndarray) -> np.ndarray:
+    def is_missing(values: np.ndarray) -> np.ndarray:
         return values < 0
 
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
@@ -312,7 +316,7 @@ def _doubtfully_missing(levels: Levels, reader: ValueReader) -> str | None:
     if not levels.keys or "na" in map(str.lower, reader.options.missing):
         return None
     among_codes = all(re.fullmatch("[A-Z]{2,5}", name) for name in levels.names)
-    return next((cell for cell in levels.gaps if cell == "Na" or (cell == "NA" and among_codes)), None)
+    return next((cell for cell in levels.missing if cell == "Na" or (cell == "NA" and among_codes)), None)
 
 
 def _why_not_categories(levels: Levels) -> tuple[str, str] | None:

@@ -22,7 +22,7 @@ from formicary._columns.values import ValueReader, spread_over, stored
 from formicary._columns.words import in_quotes, one_line, span
 from formicary._core.errors import InputError
 from formicary._core.options import option
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, endless_dates, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, endless_dates, tidied
 from formicary._files.numerals import read_numerals
 from formicary._files.table import STYLES, quoted
 
@@ -108,7 +108,7 @@ class Coordinate(Bounded):
         marked = rf"(?i)[°º]|^\s*[{cls.sides}]\s*\d|\d\W*[{cls.sides}]\s*$"
         if cells.dtype != pl.String or not cells.str.contains(marked).any():
             return reader.numbers(name, limit)
-        text = tidied(cells, GAPS_AMONG_VALUES, reader.options.missing)
+        text = tidied(cells, MISSING_AMONG_VALUES, reader.options.missing)
         return Readings({"stored": read_degrees(text, cls.sides)}, text.is_not_null().to_numpy(), None)
 
 
@@ -294,7 +294,7 @@ class OnCircle(Cloud):
 
 def _as_clocks(cells: pl.Series, reader: ValueReader) -> pl.Series:
     """9 p.m. and 9.30pm become 9:00 pm and 9:30 pm, and a zone goes."""
-    text = tidied(cells, GAPS_AMONG_VALUES, reader.options.missing).str.to_lowercase()
+    text = tidied(cells, MISSING_AMONG_VALUES, reader.options.missing).str.to_lowercase()
     for pattern, replacement in _REWRITES:
         text = text.str.replace(pattern, replacement)
     return text

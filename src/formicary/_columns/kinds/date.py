@@ -24,7 +24,7 @@ from formicary._columns.values import ValueReader, spread_over
 from formicary._columns.words import in_quotes
 from formicary._core.errors import InputError
 from formicary._core.options import option
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, endless_dates, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, endless_dates, tidied
 from formicary._files.table import quoted
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -78,7 +78,7 @@ class Date(Number):
         elif column.dtype != pl.String:
             return column.dtype in (pl.Date, pl.Datetime)
         sample = as_text(spread_over(column, 500))
-        return _looks_like_dates(tidied(sample, GAPS_AMONG_VALUES, reader.options.missing))
+        return _looks_like_dates(tidied(sample, MISSING_AMONG_VALUES, reader.options.missing))
 
     @staticmethod
     def knows(notation: str) -> bool:
@@ -97,7 +97,7 @@ class Date(Number):
             )
         if counts := _from_counts(reader, name, limit):
             return counts._replace(notation=PLAIN)
-        cells = tidied(as_text(column), GAPS_AMONG_VALUES, reader.options.missing)
+        cells = tidied(as_text(column), MISSING_AMONG_VALUES, reader.options.missing)
         if notation == BASIC:
             return _read_dates(cells)._replace(notation=BASIC)
         if notation in LANGUAGES:

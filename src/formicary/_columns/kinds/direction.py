@@ -16,13 +16,13 @@ from formicary._columns.identifiers import (
 from formicary._columns.kinds.cyclic import Cyclic
 from formicary._columns.kinds.number import Number
 from formicary._columns.values import ValueReader, spread_over
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, as_text, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, tidied
 
 _RADIANS = "radians"
 _ROSE = ("n", "nne", "ne", "ene", "e", "ese", "se", "sse", "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw")
 _POINTS = {point: 22.5 * place for place, point in enumerate(_ROSE)}
 # Weather reports write these where the wind has no direction.
-_NO_DIRECTION = GAPS_AMONG_VALUES | {"calm", "var", "vrb", "variable", "cv"}
+_NO_DIRECTION = MISSING_AMONG_VALUES | {"calm", "var", "vrb", "variable", "cv"}
 # Directions need to wrap only if they come within so many degrees of each other across the seam.
 _NEAR = 90
 

@@ -68,7 +68,7 @@ class Ordered(Feature):
         return [self.written(float(value), step, distinct[-1] - distinct[0] or math.inf) for value in values]
 
     @staticmethod
-    def gaps(values: np.ndarray) -> np.ndarray:
+    def is_missing(values: np.ndarray) -> np.ndarray:
         return np.isnan(values)
 
     def contrast(self, sample: Sample) -> np.ndarray:

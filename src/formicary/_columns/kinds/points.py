@@ -26,7 +26,7 @@ class Points(Feature):
         return values
 
     @staticmethod
-    def gaps(values: np.ndarray) -> np.ndarray:
+    def is_missing(values: np.ndarray) -> np.ndarray:
         return np.isnan(values[..., 0])
 
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
@@ -34,7 +34,7 @@ class Points(Feature):
 
     def present(self, rows: np.ndarray, limit: int = _MEASURED_ROWS) -> np.ndarray:
         """The points of up to `limit` of these rows, spread over those that have one."""
-        rows = rows[~self.gaps(self.values[:, :1][rows])]
+        rows = rows[~self.is_missing(self.values[:, :1][rows])]
         return self.points(self.values[rows[:: len(rows) // limit + 1]]).astype(np.float64)
 
     def contrast(self, sample: Sample) -> np.ndarray:

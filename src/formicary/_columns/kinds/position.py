@@ -107,7 +107,7 @@ class Position(Points):
         text = as_written(reader.table.column(name), reader.options.missing)
         order = order_of(text, name)
         values = _told_of_nowhere(reader, (name,), _in_one_cell(reader, name, text, order))
-        known = values[~cls.gaps(values)]
+        known = values[~cls.is_missing(values)]
         if reason := why_empty(len(known[:1]) + (known != known[:1]).any(), len(known), len(values), wanted):
             return set_aside(name, *reason)
         remark = "a position in each cell" if are_marked(text) else f"a position in each cell, as {order}"
@@ -211,7 +211,7 @@ class Position(Points):
             yield "far", f"at {own}, {_length(apart)} from {theirs}", {"distance_km": apart}
 
     def plain(self, value: Any) -> str | None:
-        return None if self.gaps(value) else _place(value, 0)
+        return None if self.is_missing(value) else _place(value, 0)
 
 
 class _Box(NamedTuple):

@@ -16,7 +16,7 @@ from formicary._columns.kinds.points import Cloud, Points, measured
 from formicary._columns.tallies import Histogram, Sample, shares
 from formicary._columns.values import ValueReader, spread_over
 from formicary._columns.words import in_quotes, one_line, shortened, told_apart
-from formicary._files.cells import GAPS, as_text, level_keys, tidied
+from formicary._files.cells import MISSING_WORDS, as_text, level_keys, tidied
 from formicary._files.table import counted, quoted, some
 
 _SEPARATORS = (";", "|", ",", "\n")
@@ -92,7 +92,7 @@ class Tags(Points):
         return values.view(np.int8)
 
     @staticmethod
-    def gaps(values: np.ndarray) -> np.ndarray:
+    def is_missing(values: np.ndarray) -> np.ndarray:
         return np.zeros(values.shape[:-1], bool)
 
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
@@ -213,7 +213,9 @@ def _items(reader: ValueReader, column: pl.Series, separator: str) -> pl.DataFra
         lists = _split(as_text(column), separator)
     items = pl.DataFrame({"cell": lists}).with_row_index("row").explode("cell").drop_nulls()
     seen = items["cell"].unique()
-    names = tidied(pl.Series(list(map(_unwrapped, seen)), dtype=pl.String), GAPS, reader.options.missing)
+    names = tidied(
+        pl.Series(list(map(_unwrapped, seen)), dtype=pl.String), MISSING_WORDS, reader.options.missing
+    )
     known = pl.DataFrame({"cell": seen, "name": names, "key": level_keys(names)}).drop_nulls()
     items = items.join(known, on="cell", maintain_order="left")
     return items.with_columns(leads=pl.col("row").is_first_distinct())

@@ -113,7 +113,7 @@ class Text(Feature):
         )
 
     @staticmethod
-    def gaps(values: np.ndarray) -> np.ndarray:
+    def is_missing(values: np.ndarray) -> np.ndarray:
         return _places(values) == 0
 
     def is_discrete(self, values: np.ndarray, standardise: bool) -> bool:
@@ -211,7 +211,7 @@ class Embedded(Cloud):
     """
 
     is_filled = False
-    gap_remark = "kept apart from the texts"
+    missing_remark = "kept apart from the texts"
     vectors: Vectors = field(kw_only=True)
     boilerplate: frozenset[str] | None = field(kw_only=True)
     mean: np.ndarray = field(kw_only=True)
@@ -233,13 +233,13 @@ class Embedded(Cloud):
 
     def points(self, values: np.ndarray) -> np.ndarray:
         """Empty texts have the last axis to themselves."""
-        return directions(np.c_[self._from_mean(values) @ self.basis, Text.gaps(values)])
+        return directions(np.c_[self._from_mean(values) @ self.basis, Text.is_missing(values)])
 
     def gauge(self, values: np.ndarray) -> np.ndarray:
         found = np.full(len(values), np.nan)
         for part in blocks(len(values), _LEARNT_TEXTS):
             found[part] = distances(self._from_mean(values[part]), np.zeros_like(self.mean)) / GRAIN
-        return np.where(Text.gaps(values), np.nan, found)
+        return np.where(Text.is_missing(values), np.nan, found)
 
     def _from_mean(self, values: np.ndarray) -> np.ndarray:
         """An empty text is at the mean."""

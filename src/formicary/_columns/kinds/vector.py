@@ -13,7 +13,7 @@ from formicary._columns.tallies import Sample
 from formicary._columns.values import LARGEST, ValueReader, spread_over
 from formicary._core.errors import InputError
 from formicary._core.threads import blocks
-from formicary._files.cells import GAPS_AMONG_VALUES, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, tidied
 from formicary._files.table import counted, quoted
 
 _FIRST = r"\s*[-+]?[\d.]+(?:[eE][-+]?\d+)?"
@@ -70,7 +70,7 @@ class Vector(Points):
     @classmethod
     def _checked(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision:
         values = _vectors(reader, name, None)
-        present = ~cls.gaps(values)
+        present = ~cls.is_missing(values)
         varies = (np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf)).any()
         if reason := why_empty(int(present.any()) + varies, present.sum(), len(values), wanted):
             return set_aside(name, *reason)
@@ -106,7 +106,7 @@ class Vector(Points):
 
     def plain(self, value: Any) -> str | None:
         first = ", ".join(f"{each:.3g}" for each in value[:3])
-        return None if self.gaps(value) else f"[{first}{', ...' * (len(value) > 3)}]"
+        return None if self.is_missing(value) else f"[{first}{', ...' * (len(value) > 3)}]"
 
 
 class VectorColumn(Cloud):
@@ -133,7 +133,7 @@ def _cells(reader: ValueReader, name: str) -> pl.Series:
 
 
 def _n_filled(cells: pl.Series) -> int:
-    return int((tidied(cells.str.head(40), GAPS_AMONG_VALUES).str.len_bytes() > 4).sum())
+    return int((tidied(cells.str.head(40), MISSING_AMONG_VALUES).str.len_bytes() > 4).sum())
 
 
 def _holds_numbers(column: pl.Series) -> bool:
@@ -164,7 +164,7 @@ def _lists(reader: ValueReader, name: str, cells: pl.Series) -> pl.Series:
     if text.str.contains("(", literal=True).any():
         text = text.str.replace_all(_WRAPPING, "")
     text = text.str.strip_chars(" \t\r\n[]{},")
-    absent = [*GAPS_AMONG_VALUES, *(each.lower() for each in reader.options.missing)]
+    absent = [*MISSING_AMONG_VALUES, *(each.lower() for each in reader.options.missing)]
     text = text.set(text.str.head(40).str.to_lowercase().is_in(absent).fill_null(False), None)
     items = (
         text.str.split(",")

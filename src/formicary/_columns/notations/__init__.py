@@ -17,7 +17,7 @@ import polars as pl
 
 from formicary._columns.conventions import PLAIN
 from formicary._columns.notations import amounts, measures, scores
-from formicary._files.cells import GAPS_AMONG_VALUES, Readings, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, tidied
 from formicary._files.numerals import bare_numbers, read_numerals
 from formicary._files.table import counted, quoted
 
@@ -61,7 +61,7 @@ def read_in(notation: str, cells: pl.Series, missing: Sequence[str] = ()) -> Rea
     >>> read_in("amount", pl.Series(["Rs. 850K", "Rs 1.2 lakh", "<5"])).values.tolist()
     [850000.0, 120000.0, 2.5]
     """
-    text = tidied(cells, GAPS_AMONG_VALUES, missing)
+    text = tidied(cells, MISSING_AMONG_VALUES, missing)
     undetected = text.str.contains(_UNDETECTED).fill_null(False)
     if notation == ASSAY and not any(re.match(_ND, each) for each in missing):
         undetected |= cells.str.strip_chars().str.contains(_ND).fill_null(False)
@@ -97,7 +97,7 @@ def _read_bare(notation: str, cells: pl.Series, missing: Sequence[str]) -> tuple
         found = read_numerals(plain, missing)
         doubtful = found.doubtful and found.doubtful.replace(amounts.SIGN, "")
         return found._replace(unit=currency or found.unit, doubtful=doubtful), multiples
-    text = tidied(cells, GAPS_AMONG_VALUES, missing)
+    text = tidied(cells, MISSING_AMONG_VALUES, missing)
     present = text.is_not_null().to_numpy()
     if (total := scores.total_of(notation)) is not None:
         return Readings({"stored": scores.read(text, total)}, present, None, unit=notation * (total != 1)), 1

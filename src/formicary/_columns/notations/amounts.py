@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from formicary._columns.identifiers import named_as_temperature
-from formicary._files.cells import GAPS_AMONG_VALUES, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, tidied
 
 # Any three capitals would take in INV 1042 and SKU 77.
 _SPELT = (
@@ -79,7 +79,7 @@ def are_amounts(cells: pl.Series, name: str) -> bool:
 
 def bare(cells: pl.Series, missing: Sequence[str]) -> tuple[pl.Series, str, np.ndarray]:
     """Return the cells with no multiple and a sign for a spelt currency, that currency, and the multiples."""
-    text = tidied(cells, GAPS_AMONG_VALUES, missing)
+    text = tidied(cells, MISSING_AMONG_VALUES, missing)
     filled = text.filter(text.str.contains(r"\d"))
     sample = filled.gather_every(len(filled) // 1000 + 1)
     multiples = text.str.extract(_MULTIPLE, 2).replace_strict(

@@ -13,7 +13,7 @@ from formicary._columns.texts.cleaning import cleaned
 from formicary._columns.texts.languages import word_counts
 from formicary._columns.values import ValueReader, spread_over
 from formicary._columns.words import shortened
-from formicary._files.cells import GAPS, STAND_INS, as_text, tidied
+from formicary._files.cells import MISSING_WORDS, STAND_INS, as_text, tidied
 from formicary._files.table import counted
 
 # The start of a text says what it is about. So many characters are some 1,500 words.
@@ -52,7 +52,7 @@ def read_passages(reader: ValueReader, name: str, boilerplate: Collection[str] |
             example = shortened(max([*found.values()][:5], key=len), 30)
             left_out.append(f'{counted(len(found), "recurring line")} such as "{example}"')
     texts = without_boilerplate(texts, boilerplate)
-    texts = _tidy(reader, texts, GAPS | STAND_INS).str.replace_many(_TAKEN_APART).str.head(LONGEST)
+    texts = _tidy(reader, texts, MISSING_WORDS | STAND_INS).str.replace_many(_TAKEN_APART).str.head(LONGEST)
     return Passages(_by_row(cells, seen, texts), frozenset(boilerplate), left_out)
 
 
@@ -60,7 +60,7 @@ def read_as_they_stand(reader: ValueReader, name: str) -> np.ndarray:
     """Read the texts with nothing left out, for a model that was fitted so."""
     cells = as_text(reader.table.column(name)).str.head(LONGEST)
     seen = cells.drop_nulls().unique()
-    return _by_row(cells, seen, _tidy(reader, seen, GAPS).str.head(LONGEST))
+    return _by_row(cells, seen, _tidy(reader, seen, MISSING_WORDS).str.head(LONGEST))
 
 
 def _tidy(reader: ValueReader, texts: pl.Series, spellings: frozenset[str]) -> pl.Series:
@@ -89,4 +89,6 @@ def sampled_cells(reader: ValueReader, name: str, count: int = 2_000) -> pl.Seri
     column = reader.table.column(name)
     if column.dtype not in (pl.String, pl.Categorical) or named_as_id(name):
         return pl.Series(dtype=pl.String)
-    return tidied(spread_over(column, count).cast(pl.String).str.head(200), GAPS | STAND_INS).drop_nulls()
+    return tidied(
+        spread_over(column, count).cast(pl.String).str.head(200), MISSING_WORDS | STAND_INS
+    ).drop_nulls()
