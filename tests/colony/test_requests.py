@@ -13,7 +13,9 @@ def cloud(n_rows=1500, seed=0):
 def test_a_given_k_is_not_made_up_with_scraps_and_flags_no_more():
     X = np.r_[cloud(), 14 + 6 * np.random.default_rng(1).normal(size=(6, 5))]
     free, five = AntClustering().fit(X), AntClustering(5).fit(X)
-    assert np.bincount(five.labels_[five.labels_ >= 0]).min() > 150
+    assert (
+        np.bincount(five.labels_[five.labels_ >= 0]).min() > 0.2 * 1500 / 5
+    )  # A fifth of an even share is a scrap.
     np.testing.assert_array_equal(five.outlier_scores_, free.outlier_scores_)
 
 

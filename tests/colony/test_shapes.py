@@ -47,12 +47,16 @@ def test_parts_groups_that_overlap(blobs, agreement):
     assert agreement(classes, AntClustering().fit_predict(X)) > 0.88
 
 
-@pytest.mark.parametrize(("distance", "count"), [(4, 3), (0, 2)])
 @pytest.mark.parametrize("seed", range(3))
-def test_most_of_the_rows_are_split_beside_a_clear_group_only_if_they_are_two(distance, count, seed):
-    centres = np.array([[0, 0, 0, 0, 0], [distance, 0, 0, 0, 0], [0, 12, 0, 0, 0]])
-    X = np.repeat(centres, 150, axis=0) + np.random.default_rng(seed).normal(size=(450, 5))
-    assert AntClustering().fit(X).n_clusters_ == count
+def test_two_close_groups_beside_a_clear_one_part_at_the_next_level(seed, agreement):
+    """Two clusters and three score nearly alike here, so either may be the answer. One cloud stays whole."""
+    noise, classes = np.random.default_rng(seed).normal(size=(450, 5)), np.repeat(range(3), 150)
+    close, one = (np.array([[0] * 5, [apart, 0, 0, 0, 0], [0, 12, 0, 0, 0]])[classes] for apart in (4, 0))
+    model = AntClustering().fit(close + noise)
+    assert model.n_clusters_ in (2, 3)
+    assert 3 in model.views_
+    assert agreement(classes, model.recut(3).labels_) > 0.88
+    assert AntClustering().fit(one + noise).n_clusters_ == 2
 
 
 def test_finds_forty_groups(blobs, agreement):

@@ -29,7 +29,7 @@ def result():
     [
         (lambda result: result.rename({1: "Mine"}), False),
         (lambda result: result.merge(0, 3), True),
-        (lambda result: result.split(3), True),
+        (lambda result: result.split(3).split(3), True),
         (lambda result: result.merge(0, 1).merge(2, 3), False),
     ],
 )

@@ -292,12 +292,19 @@ class Findings:
 
     @cached_property
     def levels(self) -> Levels:
-        """The sums behind the report. The map is laid out meanwhile."""
+        """The sums behind the report. The map and the tree's other levels are worked out meanwhile."""
+        sample, labels, recuts = self.sample, self.placed.labels, list[Recut]()
+        _ = self._model.stabilities, self.verdict  # These grow the tree too, which one thread does at a time.
         # The layout limits BLAS for the whole process. Rounding must not depend on when it does.
-        with stage("Making the report"), one_blas_thread(), meanwhile(lambda: self.layout, self._run.n_jobs):
-            sample, labels = self.sample, self.placed.labels
-            saved = View(sample.features, labels, self._descriptions, self._profile, self.verdict, self.ari)
-            recuts = list(self._recuts()) if self._model.has_tree else []
+        with stage("Making the report"), one_blas_thread():
+            others = self._recuts() if self._model.has_tree else iter(())
+            with (
+                meanwhile(lambda: recuts.extend(others), self._run.n_jobs),
+                meanwhile(lambda: self.layout, self._run.n_jobs),
+            ):
+                saved = View(
+                    sample.features, labels, self._descriptions, self._profile, self.verdict, self.ari
+                )
             return levels_of(self._source, saved, recuts, self._labels_at, sample.truth)
 
     def report(self) -> str:

@@ -125,7 +125,7 @@ def merged(*tallies: Tally) -> Tally:
 def _grouped(terms: pl.DataFrame, ways: Mapping) -> pl.DataFrame:
     """The engine that streams would add the terms up in another order each time."""
     sums = (ways[name[:3]](pl.col(name)) for name in terms.columns[1:])
-    return terms.lazy().group_by("id", maintain_order=True).agg(sums).collect(engine="in-memory")
+    return terms.lazy().group_by("id").agg(sums).collect(engine="in-memory")
 
 
 def _values(reader: ValueReader, name: str, source: Source, styles: dict[str, str]) -> np.ndarray:
