@@ -114,7 +114,11 @@ class Cut:
             opened = other.opened(self.level)
             found = dict(self._matched(level, other, other.clusters(opened)))
             ballots.append(np.array(list(found.values()))[other.labels(list(found))])
+            # A resample may make the same splits in another order, so the next ones count too.
             nodes = {*opened, *other.clusters(opened), *found}
+            nodes |= {
+                side for split in map(other.split, nodes if opened else ()) if split for side in split.sides
+            }
             stability.append(np.max([self._overlaps(node) for node in nodes], axis=0))
         return Trust(np.mean(stability, axis=0), np.ascontiguousarray(np.transpose(ballots), np.uint16))
 

@@ -58,16 +58,17 @@ def survey(
         labels = max(labels, _without_scraps(landmarks, best.graph, finer, min_size), key=roundness)
     thresholds, ratios = remoteness = find_remoteness(landmarks, labels)
     extra = huddles(landmarks, remoteness, least)
-    # Off curves and surfaces, a few neighbours see a gap around any clump. So there the widest colony judges
-    # the gaps, and only a score beyond doubt gives the survey a say. Far beyond, all its boundaries are gaps.
     is_flat, certainty = landmarks.dimension < c.FLAT, best.score - c.SCORE_BEYOND_DOUBT
-    judge, gap = best if is_flat or certainty > 0 else colonies[0], c.GAPS[best.score > c.SCORE_OF_GAPS]
+    gap = c.GAPS[best.score > c.SCORE_OF_GAPS]
+    islands = labels if certainty > 1.75 else _islands(best.graph, labels, gap)
+    if not (is_flat or certainty > 0 or (best.score > c.SCORE_OF_GAPS and islands.max() == labels.max())):
+        # Off curves and surfaces, a few neighbours see a gap around some clumps by chance. Many do not.
+        islands = _islands(colonies[0].graph, labels, gap)
+    labels, islands = (
+        renumbered(np.where(extra < 0, each, each.max() + 1 + extra)) for each in (labels, islands)
+    )
     excess = best.score - c.CHANCE_OF_ROWS * np.log(max(len(landmarks) / c.VOTING_ROWS, 1))
     clarity = np.clip(max(is_flat * excess / landmarks.dimension / c.CLEAR, certainty), 0, 4) ** 4
-    labels, islands = (
-        renumbered(np.where(extra < 0, each, each.max() + 1 + extra))
-        for each in (labels, labels if certainty > 1.75 else _islands(judge.graph, labels, gap))
-    )
     remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
     return Survey(best.size, best.score, clarity / (1 + clarity), labels, islands, remoteness)
 

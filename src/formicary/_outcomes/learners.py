@@ -9,16 +9,17 @@ Palczewska et al. (2014), "Interpreting random forest classification models usin
 method".
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import scipy.sparse
-from sklearn.linear_model import RidgeCV
-from sklearn.tree import DecisionTreeRegressor
 
 from formicary._core.progress import track
 from formicary._core.threads import in_threads, one_blas_thread
 from formicary._outcomes.reading import Outcome
+
+if TYPE_CHECKING:
+    from sklearn.tree import DecisionTreeRegressor
 
 # So often the rows are halved. The two halves' models share no row, so what they agree on is not chance.
 _HALVINGS = 8
@@ -62,7 +63,7 @@ class Examples(NamedTuple):
 class Learner(NamedTuple):
     """`steps` holds what each node of the `trees` adds, and `slopes` each column of numbers, to each part."""
 
-    trees: list[DecisionTreeRegressor]
+    trees: "list[DecisionTreeRegressor]"
     steps: scipy.sparse.csr_array
     slopes: scipy.sparse.csr_array
     n_targets: int
@@ -131,6 +132,9 @@ def _learner(
     X: np.ndarray, targets: np.ndarray, weights: np.ndarray, owners: np.ndarray, rng: np.random.Generator
 ) -> Learner:
     """The boosting ends with a ridge regression, for the many small effects that trees miss."""
+    from sklearn.linear_model import RidgeCV
+    from sklearn.tree import DecisionTreeRegressor
+
     single, (n_rows, width) = np.ascontiguousarray(X, np.float32), X.shape
 
     def grown(
@@ -159,7 +163,7 @@ def _learner(
     return Learner(trees, steps.tocsr() / 2, slopes / 2, targets.shape[1])
 
 
-def _steps(tree: DecisionTreeRegressor, owners: np.ndarray) -> scipy.sparse.csr_array:
+def _steps(tree: "DecisionTreeRegressor", owners: np.ndarray) -> scipy.sparse.csr_array:
     """Each node's mean less its parent's, credited to the column that the parent splits on."""
     nodes, parents = tree.tree_, np.zeros(tree.tree_.node_count, np.int64)
     inner = np.flatnonzero(nodes.children_left >= 0)
