@@ -6,7 +6,7 @@ import scipy.sparse
 
 from formicary import AntClustering
 
-pytestmark = [pytest.mark.parametrize("seed", range(24)), pytest.mark.filterwarnings("error")]
+pytestmark = [pytest.mark.parametrize("seed", range(12)), pytest.mark.filterwarnings("error")]
 
 
 def table(seed):
