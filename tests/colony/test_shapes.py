@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse
 from sklearn.datasets import load_digits, load_wine, make_circles, make_moons
 from sklearn.preprocessing import scale
 
@@ -109,3 +110,12 @@ def test_light_groups_are_found_beside_a_heavy_one(blobs):
 def test_a_hundred_rows_are_enough_for_moons_that_never_touch(noise, agreement):
     X, classes = make_moons(100, noise=noise, random_state=0)
     assert agreement(classes, AntClustering().fit_predict(X)) == 1
+
+
+def test_a_survey_beyond_doubt_is_not_outvoted_by_words_that_all_topics_share(agreement):
+    rng, topics = np.random.default_rng(0), np.arange(6000) % 25
+    orders, chances = np.array([rng.permutation(5000) for _ in range(26)]), 1 / np.arange(3, 5003) ** 1.2
+    ranks = rng.choice(5000, (6000, 50), p=chances / chances.sum())
+    words = orders[np.where(rng.random(ranks.shape) < 0.5, topics[:, None], 25), ranks]
+    X = scipy.sparse.csr_array((np.ones(words.size), (np.arange(6000).repeat(50), words.ravel())))
+    assert agreement(topics, AntClustering(metric="cosine").fit_predict(X)) > 0.9

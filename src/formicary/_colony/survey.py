@@ -68,7 +68,9 @@ def survey(
         renumbered(np.where(extra < 0, each, each.max() + 1 + extra)) for each in (labels, islands)
     )
     excess = best.score - c.CHANCE_OF_ROWS * np.log(max(len(landmarks) / c.VOTING_ROWS, 1))
-    clarity = np.clip(max(is_flat * excess / landmarks.dimension / c.CLEAR, certainty), 0, 4) ** 4
+    # On curves and surfaces its say grows with its score. Anywhere, one beyond doubt has over half.
+    clarity = max(is_flat * excess / landmarks.dimension / c.CLEAR, (1 + certainty) * (certainty > 0))
+    clarity = min(clarity, 4) ** 4
     remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
     return Survey(best.size, best.score, clarity / (1 + clarity), labels, islands, remoteness)
 
