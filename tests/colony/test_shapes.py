@@ -113,9 +113,10 @@ def test_a_hundred_rows_are_enough_for_moons_that_never_touch(noise, agreement):
 
 
 def test_a_survey_beyond_doubt_is_not_outvoted_by_words_that_all_topics_share(agreement):
-    rng, topics = np.random.default_rng(0), np.arange(6000) % 25
-    orders, chances = np.array([rng.permutation(5000) for _ in range(26)]), 1 / np.arange(3, 5003) ** 1.2
-    ranks = rng.choice(5000, (6000, 50), p=chances / chances.sum())
+    rng, n_words = np.random.default_rng(1), 20_000
+    topics, chances = rng.integers(25, size=6000), 1 / np.arange(3, n_words + 3) ** 1.2
+    orders = np.array([rng.permutation(n_words) for _ in range(26)])
+    ranks = rng.choice(n_words, (6000, 50), p=chances / chances.sum())
     words = orders[np.where(rng.random(ranks.shape) < 0.5, topics[:, None], 25), ranks]
     X = scipy.sparse.csr_array((np.ones(words.size), (np.arange(6000).repeat(50), words.ravel())))
     assert agreement(topics, AntClustering(metric="cosine").fit_predict(X)) > 0.9
