@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from formicary._api.tables import cluster_table
     from formicary._baselines.kernel_kmeans import KernelKMeans
     from formicary._baselines.nearest_neighbor import NearestNeighborClustering
-    from formicary._colony import AntClustering
+    from formicary._colony.estimator import AntClustering
     from formicary._grid import ACK, ATTA, NACRE, LumerFaieta
     from formicary._keca import KernelECA
     from formicary._svc import (
@@ -55,7 +55,7 @@ _MODULES = {
     "_api.tables": ["cluster_table"],
     "_baselines.kernel_kmeans": ["KernelKMeans"],
     "_baselines.nearest_neighbor": ["NearestNeighborClustering"],
-    "_colony": ["AntClustering"],
+    "_colony.estimator": ["AntClustering"],
     "_grid": ["ACK", "ATTA", "NACRE", "LumerFaieta"],
     "_keca": ["KernelECA"],
     "_api.model": ["load"],

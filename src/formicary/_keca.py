@@ -4,7 +4,6 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -12,7 +11,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from formicary._core.threads import blocks, one_blas_thread
-from formicary._geometry.kernels import gaussian_kernel, median_distance
+from formicary._geometry.kernels import entropy_axes, gaussian_kernel, median_distance
 from formicary._geometry.rows import as_matrix, distinct_rows
 
 _BLOCK_CELLS = 2**21
@@ -132,22 +131,3 @@ def _width(rows: np.ndarray) -> float:
     probes = rows[:: max(1, len(rows) // 250)]
     nearest = np.partition(cdist(probes / median, rows / median), 1, axis=1)[:, 1]
     return median * max(0.2, float(np.median(nearest)) / 2)
-
-
-def entropy_axes(
-    kernel: np.ndarray, weights: np.ndarray, n_components: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the weights that turn kernel values into coordinates, the eigenvalues and the entropy shares.
-
-    Scaling the kernel by the roots of the weights gives the eigenvalues that repeating its rows would.
-    """
-    roots = np.sqrt(weights)
-    values, vectors = scipy.linalg.eigh(roots[:, None] * kernel * roots, driver="evd", overwrite_a=True)
-    real = values > values[-1] * len(values) * np.finfo(float).eps
-    values, vectors = values[real][::-1], vectors[:, real][:, ::-1]
-    sums = roots @ vectors
-    shares = values * sums**2 / (weights @ kernel @ weights)
-    best = np.argsort(-shares.round(14), kind="stable")[:n_components]  # Shares of zero go by eigenvalue.
-    axes = roots[:, None] * vectors[:, best] * np.where(sums[best] < 0, -1, 1) / np.sqrt(values[best])
-    spare = (0, n_components - len(best))
-    return np.pad(axes, [(0, 0), spare]), np.pad(values[best], spare), np.pad(shares[best], spare)

@@ -18,7 +18,7 @@ class _Method(NamedTuple):
 
 
 _METHODS = {
-    "ants": _Method("formicary._colony", "AntClustering"),
+    "ants": _Method("formicary._colony.ants", "Ants"),
     "nacre": _Method("formicary._grid", "NACRE"),
     "nacre-k": _Method("formicary._grid", "NACRE", {"init": "kpca"}),
     "lf": _Method("formicary._grid", "LumerFaieta"),
@@ -38,13 +38,21 @@ _SAVED = {each.class_name: each.module for each in _METHODS.values()} | {
     "NearestLandmarks": "formicary._baselines.nearest_landmarks",
 }
 
+# Users and their files know this class by its estimator's name.
+_KNOWN_AS = {"Ants": "AntClustering"}
+
 DEFAULT_METHOD, METHOD_NAMES = "ants", tuple(_METHODS)
 METHODS_THAT_NEED_K = ("kmeans", "kernel-kmeans")
 
 
 def saved_class(name: str) -> type:
     """Return the class that a model file names. Any but a registered one raises KeyError."""
+    name = next((own for own, known in _KNOWN_AS.items() if known == name), name)
     return getattr(import_module(_SAVED[name]), name)
+
+
+def class_name(cls: type) -> str:
+    return _KNOWN_AS.get(cls.__name__, cls.__name__)
 
 
 def method_name(estimator: Any) -> str | None:

@@ -36,9 +36,13 @@ def test_rows_pass_through_a_pipe():
     assert [row[-3] for row in rows] == [line.split(",")[-3] for line in placed.splitlines()[1:]]
 
 
-def test_nothing_that_precedes_the_reading_loads_scikit_learn():
-    code = "import sys, formicary._cli.start; print('sklearn' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+def test_a_plain_table_is_clustered_without_the_slowest_imports(tmp_path):
+    np.savetxt(tmp_path / "cloud.csv", np.random.default_rng(0).normal(size=(200, 3)), "%.3f", ",")
+    command = [sys.executable, "-X", "importtime", "-m", "formicary", "cluster", "cloud.csv"]
+    ended = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path)
+    imported = {line.split("|")[-1].strip() for line in ended.stderr.splitlines()}
+    assert "numba" in imported
+    assert not imported & {"sklearn", "scipy.stats", "pandas"}
 
 
 def test_the_files_are_the_same_with_the_work_side_by_side_or_in_turn(formicary):

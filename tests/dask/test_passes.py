@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from formicary import AntClustering, cluster_table
-from formicary._colony.estimator import drawn_seed
+from formicary._colony.ants import drawn_seed
 from formicary._columns.encoder import Encoder
 from formicary._columns.prepared import ColumnOptions
 from formicary._core.labels import adjusted_rand_index

@@ -36,15 +36,13 @@ class TableResult:
     n_clusters : int
     ari : float or None
         The adjusted Rand index against `truth`, over the rows that have one. Outliers are one group.
-    estimator : estimator
-        The fitted method, which saw the scaled and filled numbers: of a table in parts, a weighted sample.
     verdict : {"separate", "overlapping", "none"} or None
         Whether the table's groups have gaps between them, have soft boundaries, or are one plain cloud.
         None for a method that does not judge this.
     """
 
     def __init__(self, findings: Findings) -> None:
-        self._findings, self._run, self.estimator = findings, findings.result.run, findings.result.estimator
+        self._findings, self._run = findings, findings.result.run
         self.n_clusters, self.ari, self.verdict = findings.n_clusters, findings.ari, findings.verdict
 
     def __repr__(self) -> str:
@@ -57,6 +55,13 @@ class TableResult:
         from formicary._report.page import notebook_html
 
         return notebook_html(self._report())
+
+    @cached_property
+    def estimator(self) -> Any:
+        """The fitted method. It saw the scaled and filled numbers: of a table in parts, a weighted sample."""
+        from formicary._colony.estimator import as_estimator
+
+        return as_estimator(self._findings.result.estimator)
 
     @property
     def labels(self) -> Any:

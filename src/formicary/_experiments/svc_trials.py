@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from formicary._colony import AntClustering
+from formicary._colony.estimator import AntClustering
 from formicary._core.labels import adjusted_rand_index
 from formicary._experiments.uci import LabeledSet
 from formicary._svc import (

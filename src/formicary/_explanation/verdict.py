@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import pairwise_distances
 
 from formicary._columns.features import Decision
 from formicary._core.labels import UNSTEADY, rows_by_label
 from formicary._core.options import option
 from formicary._files.table import some
+from formicary._geometry.rows import distances_between
 
 # A suspicious cluster holds less than this share of the rows, and less than a quarter of an average cluster.
 _SMALL = 0.05
@@ -104,8 +104,8 @@ def suspicious_clusters(X: np.ndarray, labels: np.ndarray, sizes: np.ndarray, me
     if not small:
         return []
     ordinary = X[_thinned(np.flatnonzero((labels >= 0) & ~np.isin(labels, small)))]
-    usual = np.median(pairwise_distances(ordinary, metric=metric))
-    gaps = [pairwise_distances(X[_thinned(members[each])], ordinary, metric).min(axis=1) for each in small]
+    usual = np.median(distances_between(ordinary, ordinary, metric))
+    gaps = [distances_between(X[_thinned(members[each])], ordinary, metric).min(axis=1) for each in small]
     return [label for label, gap in zip(small, gaps, strict=True) if np.median(gap) > _REMOTE * usual]
 
 

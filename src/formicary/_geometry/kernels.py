@@ -1,4 +1,4 @@
-"""The Gaussian kernel, and its width.
+"""The Gaussian kernel, its width, and its axes of most entropy.
 
 Throughout the package a `bandwidth` s means `k(x, y) = exp(-|x - y|^2 / (2 s^2))`, as in NAC-RE's eq. 26.
 The entropy of its eq. 13 convolves two such kernels, which is this kernel at `s sqrt(2)`; support vector
@@ -6,6 +6,7 @@ clustering's q is `1 / (2 s^2)`.
 """
 
 import numpy as np
+import scipy.linalg
 from scipy.spatial.distance import pdist
 
 from formicary._geometry.rows import distinct_rows
@@ -37,3 +38,22 @@ def median_distance(X: np.ndarray) -> float:
         rows = rows[np.linspace(0, len(rows) - 1, _MEDIAN_ROWS).astype(int)]
     unit = np.ptp(rows, axis=0).max()
     return float(np.median(pdist(rows / unit)) * unit) or float(unit)
+
+
+def entropy_axes(
+    kernel: np.ndarray, weights: np.ndarray, n_components: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the weights that turn kernel values into coordinates, the eigenvalues and the entropy shares.
+
+    Scaling the kernel by the roots of the weights gives the eigenvalues that repeating its rows would.
+    """
+    roots = np.sqrt(weights)
+    values, vectors = scipy.linalg.eigh(roots[:, None] * kernel * roots, driver="evd", overwrite_a=True)
+    real = values > values[-1] * len(values) * np.finfo(float).eps
+    values, vectors = values[real][::-1], vectors[:, real][:, ::-1]
+    sums = roots @ vectors
+    shares = values * sums**2 / (weights @ kernel @ weights)
+    best = np.argsort(-shares.round(14), kind="stable")[:n_components]  # Shares of zero go by eigenvalue.
+    axes = roots[:, None] * vectors[:, best] * np.where(sums[best] < 0, -1, 1) / np.sqrt(values[best])
+    spare = (0, n_components - len(best))
+    return np.pad(axes, [(0, 0), spare]), np.pad(values[best], spare), np.pad(shares[best], spare)

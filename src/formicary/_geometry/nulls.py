@@ -5,11 +5,11 @@ copula). So a skew, a correlation or a rating's steps are no evidence of groups.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 Draw = Callable[[np.random.Generator], np.ndarray]
 Sampler = Callable[[np.ndarray, np.random.Generator], Draw]
@@ -26,7 +26,9 @@ def null_sampler(rows: np.ndarray, rng: np.random.Generator) -> Draw:
     # A yes or no that goes with other columns marks a kind of row, so in a plain cloud it goes with none.
     categories = _categories(rows > ordered[0], is_binary)
     steps = np.column_stack([_steps_of_one_hump(column) for column in ordered.T])
-    scores = ndtri(rankdata(rows, axis=0) / (n_rows + 1))
+    # Tied values share the mean of their ranks.
+    ends = [list(map(partial(np.searchsorted, side=side), ordered.T, rows.T)) for side in ("left", "right")]
+    scores = ndtri((np.add(*ends).T + 1) / 2 / (n_rows + 1))
     scores = (scores - scores.mean(axis=0)) / scores.std(axis=0)
 
     def ranks(correlations: np.ndarray, rng: np.random.Generator) -> np.ndarray:

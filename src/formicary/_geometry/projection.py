@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
-from sklearn.utils.extmath import randomized_svd
 
 from formicary._core.threads import blocks, in_threads, one_blas_thread
 from formicary._geometry.rows import Matrix, natural_unit, rescaled, squared_lengths
@@ -47,6 +46,8 @@ class Projection(NamedTuple):
 
 def learn_projection(rows: Matrix, n_components: int) -> Projection:
     """Find the leading components of some distinct rows. No wild row gets more say than a long one."""
+    from sklearn.utils.extmath import randomized_svd
+
     unit = natural_unit(rows)
     if scipy.sparse.issparse(rows):
         columns, center = np.union1d(rows.indices, [0]), np.zeros(1)

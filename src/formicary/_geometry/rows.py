@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse
-from sklearn.utils import check_array
+from scipy.spatial.distance import cdist
 
 # A C-ordered float64 array, or a float64 CSR array with sorted indices and no stored zeros.
 Matrix: TypeAlias = Any
@@ -36,6 +36,8 @@ def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     """Return one non-negative float64 weight for each row, not all zero."""
     if sample_weight is None:
         return np.ones(n_rows)
+    from sklearn.utils import check_array
+
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
@@ -69,6 +71,14 @@ def rescaled(X: Matrix, unit: float) -> Matrix:
 
 def squared_lengths(rows: Matrix) -> np.ndarray:
     return rows.power(2).sum(axis=1) if scipy.sparse.issparse(rows) else np.einsum("ij,ij->i", rows, rows)
+
+
+def distances_between(first: Matrix, second: Matrix, metric: str) -> np.ndarray:
+    if scipy.sparse.issparse(first) or metric != "euclidean":
+        from sklearn.metrics import pairwise_distances
+
+        return pairwise_distances(first, second, metric)
+    return cdist(first, second)
 
 
 def centers(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> np.ndarray:

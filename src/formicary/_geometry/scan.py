@@ -8,11 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse
-from sklearn.metrics.pairwise import manhattan_distances
 
 from formicary._core.compiled import compiled
 from formicary._core.threads import blocks
-from formicary._geometry.rows import Matrix, squared_lengths
+from formicary._geometry.rows import Matrix, distances_between, squared_lengths
 
 # Distances held at once by one thread.
 _TABLE_CELLS = 2**18
@@ -41,7 +40,7 @@ class FullScan:
     def _shortlist(self, queries: Matrix, k: int) -> tuple[np.ndarray, np.ndarray]:
         rounding = _rounding(np.float64, queries.shape[1])
         if self._power == 1:
-            table = manhattan_distances(self._rows, queries)
+            table = distances_between(self._rows, queries, "manhattan")
             return _pairs_within(table, _at_least_kth(table, k) * (1 + 4 * rounding))
         table = (-2 * queries @ self._columns).toarray().T.copy()
         table += (1 - rounding) * self._squares[:, None]

@@ -2,13 +2,12 @@
 
 import numpy as np
 import scipy.sparse
-from sklearn.metrics import pairwise_distances
 
 from formicary._core.compiled import compiled
 from formicary._core.progress import track
 from formicary._core.threads import blocks
-from formicary._geometry.rows import Matrix, as_matrix, directions, natural_unit, rescaled
-from formicary._keca import entropy_axes
+from formicary._geometry.kernels import entropy_axes
+from formicary._geometry.rows import Matrix, as_matrix, directions, distances_between, natural_unit, rescaled
 
 _LANDMARKS = 200
 NEIGHBORS = 10
@@ -26,7 +25,7 @@ _PULLS = 0.3 / np.sqrt(np.arange(1, NEIGHBORS + 1))
 def keca_start(rows: Matrix, metric: str, rng: np.random.Generator) -> np.ndarray:
     """Project on two kernel entropy components, with a kernel wide enough to reach every cluster."""
     landmarks = rng.permutation(rows.shape[0])[:_LANDMARKS]
-    distances = pairwise_distances(rows, rows[landmarks], metric=metric)
+    distances = distances_between(rows, rows[landmarks], metric)
     width = np.median(distances[landmarks]) or 1.0
     kernel = np.square(distances, out=distances)
     np.exp(np.multiply(kernel, -0.5 / width**2, out=kernel), out=kernel)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from formicary._colony import constants as c
-from formicary._colony.estimator import AntClustering
+from formicary._colony.ants import Ants
 from formicary._colony.growing import Grown
 from formicary._colony.tree import Tree
 from formicary._colony.voters import Votes
@@ -39,7 +39,7 @@ _PREDICTION = 0.85
 
 def check_method(estimator: Any) -> None:
     """Refuse a method that has no votes, or that does not see the rows as they were encoded."""
-    if not isinstance(estimator, AntClustering) or estimator.metric == "cosine":
+    if not isinstance(estimator, Ants) or estimator.metric == "cosine":
         raise InputError(f"{option('outcome')} needs the default method, with a metric other than cosine.")
 
 
@@ -102,7 +102,7 @@ def _as_before(earlier: Any) -> Aim | None:
     return partial(_inherited, earlier)
 
 
-def _inherited(model: AntClustering, grown: Grown, rows: np.ndarray, earlier: list[np.ndarray]) -> Grown:
+def _inherited(model: Ants, grown: Grown, rows: np.ndarray, earlier: list[np.ndarray]) -> Grown:
     """Each landmark gets the votes of the earlier model's nearest."""
     votes, nearest = model._tree_cut()[0].tree.evidence.votes, model._locate(rows).nearest.indices[:, 0]
     return _regrown(grown, Votes(votes.labels[nearest], votes.says), earlier)

@@ -1,17 +1,17 @@
 """The second pass: the method is fitted to the rows in memory, or to a weighted sample of all the parts."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import has_fit_parameter
 
 from formicary._baselines.nearest_center import NearestCenter
+from formicary._colony.ants import drawn_seed
 from formicary._columns.nulls import cell_sampler
 from formicary._columns.sample import sample_of
 from formicary._core.errors import InputError
@@ -21,6 +21,7 @@ from formicary._core.progress import stage
 from formicary._files.form import Form
 from formicary._files.table import Table, counted
 from formicary._geometry.cover import SCOUTS
+from formicary._methods import class_name, method_name
 from formicary._pipeline.edits import Edits
 from formicary._pipeline.following import following
 from formicary._pipeline.model import Model
@@ -35,9 +36,7 @@ _SAMPLE_BYTES, _FEWEST_ROWS = 2**26, 1_000
 
 def check_for_parts(estimator: Any) -> None:
     """Refuse a method that cannot be fitted to a weighted sample and then have its clusters renumbered."""
-    from sklearn.cluster import KMeans, MiniBatchKMeans
-
-    if not isinstance(estimator, Renumberable | KMeans | MiniBatchKMeans):
+    if not (isinstance(estimator, Renumberable) or method_name(estimator) == "kmeans"):
         raise InputError(
             f"A table in parts is clustered by the method ants or kmeans, not by {type(estimator).__name__}. "
             "For that, cluster one file, or a sample of the rows."
@@ -59,7 +58,7 @@ def fit(run: Run, workers: Workers) -> Result:
 def fitted(run: Run, workers: Workers) -> Result:
     """Fit a copy of the estimator, from the earlier model's clusters if the method can start there."""
     request, X, earlier = run.request, run.prepared.X, run.request.earlier
-    estimator = clone(request.estimator)
+    estimator = deepcopy(request.estimator)
     if hasattr(estimator, "_guide"):
         estimator._guide(
             earlier and _voter(earlier.predictor, request.keeps_edits), cell_sampler(run.prepared), run.aim
@@ -67,7 +66,7 @@ def fitted(run: Run, workers: Workers) -> Result:
     elif earlier is not None and isinstance(earlier.predictor, NearestCenter) and request.method == "kmeans":
         centers = earlier.predictor._export()["centers"]
         estimator.set_params(**{"init": centers, "n_init": 1} if estimator.n_clusters == len(centers) else {})
-    model = Model(run.prepared.encoder, type(estimator).__name__, record_of(run))
+    model = Model(run.prepared.encoder, class_name(type(estimator)), record_of(run))
     weights = fit_weights(run, estimator)
     rows = _sampled(run, workers, model, estimator.random_state) if run.in_parts else (X, weights)
     labels = fitted_labels(estimator, *rows)
@@ -86,7 +85,7 @@ def fit_weights(run: Run, estimator: Any) -> np.ndarray | None:
     """Return the sample's weights with a mean of 1. Weights of thousands would pass for so much evidence."""
     if run.row_weights is None:
         return None
-    if not has_fit_parameter(estimator, "sample_weight"):
+    if "sample_weight" not in signature(getattr(estimator, "fit", estimator.fit_predict)).parameters:
         name = run.request.method or type(estimator).__name__
         raise InputError(
             f"The method {name!r} does not take {option('row_weight')}. The default method does."
@@ -119,7 +118,7 @@ def record_of(run: Run) -> Record:
 
 def predictor_of(estimator: Any, labels: Any) -> Any:
     """Return what places rows for a fitted estimator, or None."""
-    if {"KMeans", "MiniBatchKMeans"} & {each.__name__ for each in type(estimator).__mro__}:
+    if method_name(estimator) == "kmeans":
         return NearestCenter.of(estimator.cluster_centers_, labels)
     return estimator if isinstance(estimator, Predictor) else None
 
@@ -194,7 +193,7 @@ def _by_size(found: Result) -> Result:
 
 def _sampled(run: Run, workers: Workers, model: Model, random_state: Any) -> tuple[np.ndarray, np.ndarray]:
     size = int(np.clip(_SAMPLE_BYTES // (8 * run.prepared.X.shape[1]), _FEWEST_ROWS, SCOUTS))
-    seed = int(check_random_state(random_state).randint(2**31))
+    seed = drawn_seed(random_state)
     unit = 1.0 if run.row_weights is None else float(run.row_weights.mean())
     sample = Sampler(partial(_encoded, model, unit), size, seed).run(workers, run.parts.pieces)
     assert sample is not None

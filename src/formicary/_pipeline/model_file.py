@@ -16,7 +16,7 @@ from formicary._core.errors import InputError
 from formicary._core.labels import Predictor
 from formicary._core.places import Given, Place, is_folder, place_of
 from formicary._files import limits
-from formicary._methods import saved_class
+from formicary._methods import class_name, saved_class
 from formicary._pipeline.edits import Edits, Split, Step
 from formicary._pipeline.model import Model
 from formicary._pipeline.record import Record, plain_settings
@@ -231,5 +231,5 @@ def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
 
 
 def _described(predictor: Predictor) -> _Estimator:
-    known = (cls.__name__ for cls in type(predictor).__mro__ if cls.__module__.startswith("formicary."))
+    known = (class_name(cls) for cls in type(predictor).__mro__ if cls.__module__.startswith("formicary."))
     return {"class": next(known), "parameters": plain_settings(predictor)}

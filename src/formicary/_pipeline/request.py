@@ -1,10 +1,9 @@
 """What the user asks of a fit, checked before any work is done."""
 
 import re
+from copy import deepcopy
 from numbers import Integral, Real
 from typing import Any, NamedTuple
-
-from sklearn.base import clone
 
 from formicary._columns.stored_vectors import seed_vectors
 from formicary._core.errors import InputError
@@ -71,7 +70,9 @@ def make_request(
     elif isinstance(method, type) or not (hasattr(method, "fit_predict") and hasattr(method, "get_params")):
         raise InputError(f"method is a name or a clusterer, such as AntClustering(), not {method!r}.")
     else:
-        estimator = method
+        from sklearn.base import clone
+
+        estimator = clone(method)
     if outliers is not None and "flag_outliers" in estimator.get_params():
         settings["flag_outliers"] = False
     return Request(with_settings(estimator, **settings), _budget(outliers), earlier, keeps_edits, roster)
@@ -88,7 +89,7 @@ def _carried_over(earlier: Model, method: str) -> dict[str, Any]:
 
 
 def with_settings(estimator: Any, **settings: Any) -> Any:
-    """Return an unfitted copy with these settings, or say which one the method cannot meet."""
+    """Return a copy of an unfitted estimator with these settings, or say which one the method cannot meet."""
     takes, name = estimator.get_params(), method_name(estimator) or type(estimator).__name__
     if "min_size" in settings and not is_count(settings["min_size"]):
         raise InputError(f"{option('min_size')} is a number of rows, from 1, not {settings['min_size']!r}.")
@@ -102,7 +103,7 @@ def with_settings(estimator: Any, **settings: Any) -> Any:
         settings["n_clusters"] = number_or_range(settings["n_clusters"])
         if isinstance(settings["n_clusters"], tuple) and name != DEFAULT_METHOD:
             raise InputError(f"The method {name!r} takes one number of {option('n_clusters')}, not a range.")
-    return clone(estimator).set_params(**settings)
+    return deepcopy(estimator).set_params(**settings)
 
 
 def number_or_range(given: Any) -> int | tuple[int, int]:
