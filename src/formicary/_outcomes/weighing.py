@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
 
 from formicary._columns.encoder import unweighted
 from formicary._columns.features import Feature
@@ -65,8 +64,10 @@ def outcome_weights(
 def _told_alone(block: np.ndarray, examples: Examples) -> float:
     """The share of the variance in every other row that a small tree on the rest accounts for.
 
-    A gap is a value of its own here, since a column may be filled in only for those who left.
+    A missing cell is a value of its own here, since a column may be filled in only for those who left.
     """
+    from sklearn.tree import DecisionTreeRegressor
+
     _, targets, weights = examples
     block = np.nan_to_num(block, nan=-1e30).clip(-1e30, 1e30)
     tree = DecisionTreeRegressor(max_leaf_nodes=32, min_samples_leaf=3, random_state=0)
