@@ -1,4 +1,4 @@
-"""`AntClustering`: the default method as a scikit-learn estimator, which checks its input and takes Dask's."""
+"""`AntClustering`: the default method as a scikit-learn estimator, which checks its input."""
 
 from functools import partial
 from typing import Any, Self
@@ -94,9 +94,8 @@ class AntClustering(ClusterMixin, BaseEstimator, Ants):
         self._check_parameters()
         seed, self._chunks = drawn_seed(self.random_state), None
         if not is_chunked(X):
-            return self._fit(
-                measurable(self.metric, validate_data(self, X, accept_sparse="csr")), sample_weight, seed
-            )
+            rows = measurable(self.metric, validate_data(self, X, accept_sparse="csr"))
+            return self._fit(rows, sample_weight, seed)
         self._chunks = as_row_chunks(X)
         validate_data(self, _header(X), skip_check_array=True)
         sample = sample_chunks(self._chunks, sample_weight, partial(_checked, self.metric), seed)
