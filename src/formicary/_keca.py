@@ -1,28 +1,30 @@
 """Kernel entropy component analysis (Jenssen 2010; section 3.2 of the NAC-RE paper)."""
 
-from numbers import Integral, Real
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_scalar
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from formicary._core.threads import blocks, one_blas_thread
+from formicary._geometry.estimators import Estimator
 from formicary._geometry.kernels import entropy_axes, gaussian_kernel, median_distance
-from formicary._geometry.rows import as_matrix, distinct_rows
+from formicary._geometry.rows import distinct_rows
 
 _BLOCK_CELLS = 2**21
 
 
-class KernelECA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class KernelECA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Project rows on the axes of a Gaussian kernel that hold the most Renyi entropy.
 
     Kernel PCA centres the kernel and keeps the largest eigenvalues. This leaves it uncentred and keeps the
     eigenpairs with the largest `eigenvalue * sum(eigenvector) ** 2`, their part in the kernel's total.
-    Separate groups then tend to lie along separate rays from the origin.
+    Separate groups then tend to lie along separate rays from the origin. The order of the rows makes no
+    difference.
 
     Parameters
     ----------
@@ -57,39 +59,19 @@ class KernelECA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     [[1.0, 0.0], [0.0, 1.0]]
     """
 
-    def __init__(
-        self, n_components: int = 2, *, bandwidth: float | str = "auto", max_landmarks: int = 2000
-    ) -> None:
-        self.n_components = n_components
-        self.bandwidth = bandwidth
-        self.max_landmarks = max_landmarks
+    n_components: int = 2
+    _: KW_ONLY
+    bandwidth: float | Literal["auto"] = "auto"
+    max_landmarks: int = 2000
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Find the axes from the rows, whose order makes no difference.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
-        check_scalar(self.n_components, "n_components", Integral, min_val=1)
-        check_scalar(self.max_landmarks, "max_landmarks", Integral, min_val=1)
-        width = self.bandwidth
-        if width != "auto" and not (isinstance(width, Real) and 0 < width < np.inf):
-            raise ValueError(f'bandwidth must be "auto" or a positive, finite number, not {width!r}.')
-        rows = as_matrix(validate_data(self, X, dtype=np.float64))
-        self.landmarks_, weights = _landmarks(rows, self.max_landmarks)
-        self.bandwidth_ = _width(self.landmarks_) if width == "auto" else float(width)
+    def _fit(self, X: np.ndarray) -> None:
+        self.landmarks_, weights = _landmarks(X, self.max_landmarks)
+        self.bandwidth_ = _width(self.landmarks_) if self.bandwidth == "auto" else float(self.bandwidth)
         with one_blas_thread():  # So that the axes repeat to the last bit on any number of cores.
             kernel = gaussian_kernel(self.landmarks_, self.landmarks_, self.bandwidth_)
             found = entropy_axes(kernel, weights, self.n_components)
         self._axes, self.eigenvalues_, self.entropy_ratio_ = found
         self._n_features_out = self.n_components
-        return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return the coordinates of old or new rows.

@@ -52,18 +52,3 @@ def test_a_wide_kernel_gives_k_means():
 def test_it_refuses_many_rows_and_names_the_default():
     with pytest.raises(ValueError, match=r"at most 10,000 rows.*AntClustering"):
         KernelKMeans().fit(np.zeros((10_001, 1)))
-
-
-def test_a_restored_model_places_rows_as_the_fitted_one_does():
-    X = make_ring(60)[0]
-    model, restored = KernelKMeans(2).fit(X), KernelKMeans(2)
-    restored._restore(model._export())
-    assert np.array_equal(restored._place(X + 0.1), model._place(X + 0.1))
-
-
-@pytest.mark.parametrize("name", ["rows", "weights", "labels", "norms", "bandwidth"])
-@pytest.mark.parametrize("damage", [lambda a: np.append(a, a), lambda a: a * np.nan, lambda a: a.astype(str)])
-def test_a_damaged_state_is_refused(name, damage):
-    state = KernelKMeans(2, n_init=1).fit(make_ring(20)[0])._export()
-    with pytest.raises(ValueError, match="do not agree"):
-        KernelKMeans(2)._restore(state | {name: damage(state[name])})

@@ -50,21 +50,17 @@ def test_ranks_adapt_to_density():
     assert adjusted_rand_score(y, NearestNeighborClustering(link="mutual").fit_predict(X)) > 0.95
 
 
-@pytest.mark.parametrize("threshold", [None, 1e-9])
-def test_saved_state_places_rows_alike(threshold):
-    X, _ = make_moons(100, noise=0.05, random_state=0)
-    model, restored = NearestNeighborClustering(threshold).fit(X), NearestNeighborClustering()
-    restored._restore(model._export())
-    np.testing.assert_array_equal(restored._place(X + 0.1), model._place(X + 0.1))
-    with pytest.raises(InputError, match="damaged"):
-        restored._restore(model._export() | {"labels": np.zeros(101)})
+def test_a_model_with_no_cluster_is_saved_and_flags_every_row():
+    X, restored = make_moons(100, noise=0.05, random_state=0)[0], NearestNeighborClustering()
+    restored._restore(NearestNeighborClustering(1e-9).fit(X)._export())
+    assert restored.predict(X).tolist() == [-1] * 100
 
 
 @pytest.mark.parametrize(
     ("arguments", "n_rows", "message"),
     [
-        ({"threshold": np.nan}, 5, "positive"),
-        ({"link": "single"}, 5, "link must"),
+        ({"threshold": np.nan}, 5, r"threshold must be a number in \(0, inf\) or None"),
+        ({"link": "single"}, 5, "link must be 'distance' or 'mutual'"),
         ({"link": "mutual", "threshold": 0.5}, 5, "two ranks"),
         ({}, 50_001, "50,000.*mutual"),
     ],

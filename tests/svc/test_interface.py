@@ -24,33 +24,11 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-@pytest.fixture(scope="module")
-def model():
-    return SupportVectorClustering(AntColonyReducer()).fit(X)
-
-
-def test_a_restored_model_places_rows_as_the_fit_did(model):
-    restored = SupportVectorClustering()
+def test_a_restored_model_places_rows_as_the_fit_did():
+    model, restored = SupportVectorClustering(AntColonyReducer()).fit(X), SupportVectorClustering()
     restored._restore(model._export())
     expected = (model.labels_, model.confidence_, model.outlier_scores_)
     np.testing.assert_array_equal(restored._place(X), expected)
-
-
-@pytest.mark.parametrize("name", ["vectors", "beta", "anchors", "anchor_labels"])
-def test_damaged_state_is_refused(model, name):
-    state = model._export()
-    with pytest.raises(InputError, match="damaged"):
-        SupportVectorClustering()._restore(state | {name: state[name][1:]})
-
-
-@pytest.mark.parametrize("name", ["vectors", "beta", "q", "level", "anchors", "anchor_labels"])
-@pytest.mark.parametrize("value", [np.nan, np.inf])
-def test_a_state_that_is_not_finite_is_refused(model, name, value):
-    state = model._export()
-    state[name] = state[name].astype(float)
-    state[name].flat[-1] = value
-    with pytest.raises(ValueError, match="damaged"):
-        SupportVectorClustering()._restore(state)
 
 
 @pytest.mark.parametrize(

@@ -1,32 +1,32 @@
 """Kernel k-means: k-means in the feature space of a Gaussian kernel (the NAC-RE paper's KK-means)."""
 
-from numbers import Integral, Real
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_random_state
 
 from formicary._core.compiled import compiled
 from formicary._core.errors import InputError
 from formicary._core.labels import Placement, numbered_by_size
 from formicary._core.progress import showing_progress, track
 from formicary._core.threads import blocks
+from formicary._geometry.estimators import Estimator, Placing, Seed, refuse_many_rows
 from formicary._geometry.kernels import gaussian_kernel, median_distance
-from formicary._geometry.rows import as_matrix, distinct_rows
+from formicary._geometry.locator import restored
+from formicary._geometry.rows import distinct_rows
 
 MAX_ROWS = 10_000
 _BLOCK_CELLS = 2**21
-_NUMBERS = ("rows", "weights", "norms", "bandwidth")
 
 
-class KernelKMeans(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class KernelKMeans(Placing, Estimator):
     """Find `n_clusters` groups with the least sum of squared distances to their means in kernel space.
 
     Starts are drawn by k-means++, and rows move one at a time by Hartigan's rule, which stalls less often
     than Lloyd's under a narrow kernel. The kernel is held whole, so the limit is 10,000 rows (800 MB).
+    The order of the rows makes no difference. `predict` gives a row the cluster of the nearest mean.
 
     Parameters
     ----------
@@ -65,37 +65,18 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
     ([0, 0, 0, 1, 1], [1])
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        bandwidth: float | str = "auto",
-        n_init: int = 10,
-        max_iter: int = 300,
-        verbose: bool = False,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.bandwidth = bandwidth
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.verbose = verbose
-        self.random_state = random_state
+    n_clusters: int = 8
+    _: KW_ONLY
+    bandwidth: float | Literal["auto"] = "auto"
+    n_init: int = 10
+    max_iter: int = 300
+    verbose: bool = False
+    random_state: Seed = 0
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Cluster the rows, whose order makes no difference.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
-        X = as_matrix(validate_data(self, X, dtype=np.float64))
-        self._check(len(X))
+    def _fit(self, X: np.ndarray) -> None:
+        refuse_many_rows(self, len(X), MAX_ROWS)
+        if len(X) < self.n_clusters:
+            raise InputError(f"Cannot make {self.n_clusters} clusters of too few rows (n_samples={len(X)}).")
         rows, weights, inverse = distinct_rows(X)
         self.bandwidth_ = median_distance(rows) / 2 if self.bandwidth == "auto" else float(self.bandwidth)
         kernel = gaussian_kernel(rows, rows, self.bandwidth_)
@@ -111,40 +92,6 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         self._restore(state | {"bandwidth": np.array(self.bandwidth_)})
         self.labels_ = labels[inverse]
         _, self.confidence_, self.outlier_scores_ = (values[inverse] for values in self._placed(rows))
-        return self
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the cluster whose mean in kernel space is nearest to each row.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        labels : ndarray of shape (n_rows,)
-        """
-        return self._place(X).labels
-
-    def _check(self, n_rows: int) -> None:
-        for name in ("n_clusters", "n_init", "max_iter"):
-            check_scalar(getattr(self, name), name, Integral, min_val=1)
-        width = self.bandwidth
-        if width != "auto" and not (isinstance(width, Real) and 0 < width < np.inf):
-            raise InputError(f'bandwidth must be "auto" or a positive, finite number, not {width!r}.')
-        if n_rows < self.n_clusters:
-            raise InputError(
-                f"Cannot make {self.n_clusters} clusters from too few rows (n_samples={n_rows})."
-            )
-        if n_rows > MAX_ROWS:
-            raise InputError(
-                f"KernelKMeans compares every pair of rows, so it takes at most {MAX_ROWS:,} rows, and this "
-                f"table has {n_rows:,}. Use the default method, AntClustering."
-            )
-
-    def _place(self, X: ArrayLike) -> Placement:
-        check_is_fitted(self)
-        return self._placed(validate_data(self, X, dtype=np.float64, reset=False))
 
     def _placed(self, X: np.ndarray) -> Placement:
         rows, norms = self._state["rows"], self._state["norms"]
@@ -162,24 +109,14 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         return dict(self._state)
 
     def _restore(self, state: dict[str, np.ndarray]) -> None:
-        _check_state(state)
-        self._state = {name: state[name] for name in (*_NUMBERS, "labels")}
-        self.bandwidth_ = float(state["bandwidth"])
-        self.n_clusters_, self.n_features_in_ = len(state["norms"]), state["rows"].shape[1]
-
-
-def _check_state(state: dict[str, np.ndarray]) -> None:
-    rows, labels = state["rows"], state["labels"]
-    if not (
-        all(state[name].dtype.kind == "f" and np.isfinite(state[name]).all() for name in _NUMBERS)
-        and all((state[name] > 0).all() for name in _NUMBERS[1:])
-        and (rows.ndim, state["norms"].ndim, state["bandwidth"].ndim) == (2, 1, 0)
-        and rows.size
-        and labels.shape == state["weights"].shape == (len(rows),)
-        and labels.dtype.kind == "i"
-        and np.array_equal(np.unique(labels), np.arange(len(state["norms"])))
-    ):
-        raise ValueError("The stored rows, weights and clusters of KernelKMeans do not agree.")
+        (n_rows, width), count = state["rows"].shape, len(state["norms"])
+        shapes = {"weights": (n_rows,), "norms": (count,), "bandwidth": ()}
+        self._state = {"rows": restored(state, "rows", (n_rows, width))}
+        self._state |= {name: restored(state, name, shape, 1e-300) for name, shape in shapes.items()}
+        self._state["labels"] = restored(state, "labels", (n_rows,), 0, count - 1).astype(np.int64)
+        if len(np.unique(self._state["labels"])) != count:
+            raise ValueError("A cluster has no rows.")
+        self.bandwidth_, self.n_clusters_, self.n_features_in_ = float(state["bandwidth"]), count, width
 
 
 def _means(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:

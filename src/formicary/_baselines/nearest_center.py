@@ -12,7 +12,7 @@ from formicary._core.threads import blocks
 class NearestCenter:
     """Gives a row the cluster of the nearest centre. It has no outlier score."""
 
-    _centers: np.ndarray
+    centers: np.ndarray
 
     @classmethod
     def of(cls, centers: np.ndarray, labels: np.ndarray) -> Self:
@@ -28,7 +28,7 @@ class NearestCenter:
         """The confidence is 0 halfway between two centres, and 1 at a centre."""
         labels, confidence = np.empty(len(X), np.int64), np.ones(len(X))
         for part in blocks(len(X), max(1, 2**22 // self.n_clusters_)):
-            distances = cdist(X[part], self._centers)
+            distances = cdist(X[part], self.centers)
             labels[part] = distances.argmin(axis=1)
             if self.n_clusters_ > 1:
                 nearest, second = np.partition(distances, 1, axis=1)[:, :2].T
@@ -36,13 +36,13 @@ class NearestCenter:
         return Placement(labels, confidence, np.full(len(X), np.nan))
 
     def _renumber(self, order: np.ndarray) -> None:
-        self._centers = self._centers[order]
+        self.centers = self.centers[order]
 
     def _export(self) -> dict[str, np.ndarray]:
-        return {"centers": self._centers}
+        return {"centers": self.centers}
 
     def _restore(self, state: dict[str, np.ndarray]) -> None:
-        self._centers = np.asarray(state["centers"], dtype=np.float64)
-        if self._centers.ndim != 2 or not self._centers.size or not np.isfinite(self._centers).all():
+        self.centers = np.asarray(state["centers"], dtype=np.float64)
+        if self.centers.ndim != 2 or not self.centers.size or not np.isfinite(self.centers).all():
             raise ValueError("The centres are not a table of numbers.")
-        self.n_clusters_, self.n_features_in_ = self._centers.shape
+        self.n_clusters_, self.n_features_in_ = self.centers.shape

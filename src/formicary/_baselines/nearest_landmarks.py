@@ -1,5 +1,6 @@
 """How the default method places rows in a model of format 1 or 2, which has one level and no tree."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,24 +22,20 @@ class _Ballots(NamedTuple):
     thresholds: np.ndarray
 
 
+@dataclass(eq=False, repr=False)
 class NearestLandmarks(BaseEstimator):
     """A row takes the answers of its nearest landmarks, weighted by inverse squared distance.
 
     The parameters are those of the `AntClustering` that was saved.
     """
 
-    def __init__(
-        self,
-        n_clusters: Any = None,
-        *,
-        metric: str = "euclidean",
-        flag_outliers: bool = True,
-        min_size: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters, self.metric, self.flag_outliers = n_clusters, metric, flag_outliers
-        self.min_size, self.n_jobs, self.random_state = min_size, n_jobs, random_state
+    n_clusters: Any = None
+    _: KW_ONLY
+    metric: str = "euclidean"
+    flag_outliers: bool = True
+    min_size: int | None = None
+    n_jobs: int | None = None
+    random_state: Any = 0
 
     def membership(self, X: np.ndarray) -> np.ndarray:
         return self._vote(X, len(X))[1]
@@ -52,10 +49,10 @@ class NearestLandmarks(BaseEstimator):
     def _vote(self, X: np.ndarray, table_rows: int) -> tuple[Placement, np.ndarray]:
         if X.shape[1] != self._state["n_columns"][0]:
             raise ValueError("The landmarks do not fit the columns.")
-        rows = self._locator.projected(measurable(self.metric, X), self.n_jobs)
+        rows = self.locator.projected(measurable(self.metric, X), self.n_jobs)
         placed = Placement(np.empty(len(X), np.int64), np.empty(len(X)), np.empty(len(X)))
         table = np.empty((table_rows, self.n_clusters_))
-        nearest = self._locator.nearest(rows, self.n_jobs)
+        nearest = self.locator.nearest(rows, self.n_jobs)
         _vote(*nearest, *self._ballots, np.zeros(self.n_clusters_), *placed, table)
         return placed, table
 
@@ -65,8 +62,8 @@ class NearestLandmarks(BaseEstimator):
     def _restore(self, state: State) -> None:
         """The compiled loop trusts these arrays, so every shape and range is checked."""
         n_columns = int(restored(state, "n_columns", (1,), 1, 2**62)[0])
-        self._state, self._locator = state, Locator.restore(state, self.metric, n_columns)
-        shape = self._locator.landmarks.rows.shape[:1]
+        self._state, self.locator = state, Locator.restore(state, self.metric, n_columns)
+        shape = self.locator.landmarks.rows.shape[:1]
         clusters = restored(state, "clusters", shape, 0, shape[0] - 1).astype(np.int64)
         self._ballots = _Ballots(
             clusters,

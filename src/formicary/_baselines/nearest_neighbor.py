@@ -5,22 +5,21 @@ Wherever it starts, that gives the connected components of the links no longer t
 spanning forest serves every threshold.
 """
 
-from numbers import Real
-from typing import Any, NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import AgglomerativeClustering
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from formicary._core.errors import InputError
 from formicary._core.labels import Placement, numbered_by_size
+from formicary._geometry.estimators import Placing, Rows, WeightedEstimator
+from formicary._geometry.locator import restored
 from formicary._geometry.neighbors import NeighborIndex, nearest_neighbors
-from formicary._geometry.rows import as_matrix, checked_weights, distinct_rows
+from formicary._geometry.rows import as_matrix
 
 # The exact spanning tree takes time in the square of the rows.
 _ROW_LIMIT = 50_000
@@ -38,8 +37,11 @@ class _Forest(NamedTuple):
     lengths: np.ndarray
 
 
-class NearestNeighborClustering(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class NearestNeighborClustering(Placing, WeightedEstimator):
     """Grow clusters from row to nearest row, while the step is within a threshold.
+
+    `predict` gives a row the cluster of the nearest labelled one, or -1 if that is out of reach.
 
     Parameters
     ----------
@@ -68,37 +70,19 @@ class NearestNeighborClustering(ClusterMixin, BaseEstimator):
     ([0, 0, 0, 1, 1, -1], [0, -1])
     """
 
-    def __init__(
-        self,
-        threshold: float | None = None,
-        *,
-        link: str = "distance",
-        min_cluster_size: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.threshold = threshold
-        self.link = link
-        self.min_cluster_size = min_cluster_size
-        self.n_jobs = n_jobs
+    threshold: float | None = None
+    _: KW_ONLY
+    link: Literal["distance", "mutual"] = "distance"
+    min_cluster_size: float | None = None
+    n_jobs: int | None = None
 
-    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the clusters of X.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-        y : ignored
-        sample_weight : array-like of shape (n_rows,), default=None
-            A row's weight counts as its number of copies.
-
-        Returns
-        -------
-        self
-        """
-        self._check_parameters()
-        X = as_matrix(validate_data(self, X, dtype=np.float64))
-        given = checked_weights(sample_weight, len(X))
-        rows, weights, _ = distinct_rows(X[given > 0], given[given > 0])
+    def _fit(self, checked: Rows) -> None:
+        if self.link == "mutual" and not 2 <= (self.threshold or 2) <= _LARGEST_GIVEN:
+            raise InputError(
+                f"With link='mutual', threshold is a sum of two ranks, from 2 to {_LARGEST_GIVEN}, "
+                f"not {self.threshold!r}."
+            )
+        X, given, rows, weights, *_ = checked
         unit = np.median(weights)
         usual = min(unit * max(2, np.sqrt(weights.sum() / unit) / 2), weights.sum())
         min_size = self.min_cluster_size or float(usual)
@@ -107,45 +91,16 @@ class NearestNeighborClustering(ClusterMixin, BaseEstimator):
         labels = _components(forest, self.threshold_, weights, min_size)
         self._anchors, self._anchor_labels = rows[labels >= 0], labels[labels >= 0]
         self._reaches = self._reach(rows)[labels >= 0]
-        placed = self._place_checked(X).labels
+        placed = self._placed(X).labels
         self.labels_ = numbered_by_size(placed, given)
         numbers = np.zeros(len(rows) + 1, np.int64)
         numbers[placed] = self.labels_
         self._anchor_labels = numbers[self._anchor_labels]
         self.n_clusters_ = int(self.labels_.max()) + 1
-        return self
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the cluster of each row's nearest labelled row, or -1 if that is out of reach.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_columns)
-
-        Returns
-        -------
-        labels : ndarray of shape (n_rows,)
-        """
-        return self._place(X).labels
-
-    def _check_parameters(self) -> None:
-        if self.link not in ("distance", "mutual"):
-            raise InputError(f"link must be 'distance' or 'mutual', not {self.link!r}.")
-        for name in ("threshold", "min_cluster_size"):
-            value: Any = getattr(self, name)
-            if value is not None and not (isinstance(value, Real) and 0 < float(value) < np.inf):
-                raise InputError(f"{name} must be a positive number or None, not {value!r}.")
-        if self.link == "mutual" and not 2 <= (self.threshold or 2) <= _LARGEST_GIVEN:
-            raise InputError(
-                f"With link='mutual', threshold is a sum of two ranks, from 2 to {_LARGEST_GIVEN}, "
-                f"not {self.threshold!r}."
-            )
 
     def _forest(self, rows: np.ndarray) -> _Forest:
         if len(rows) == 1:
             return _Forest(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
-        if not 1e-100 < np.ptp(rows / 2, axis=0).max() < 1e100:
-            raise InputError("The values are too extreme to square. Rescale the columns.")
         if self.link == "mutual":
             return _mutual_forest(rows, int(self.threshold or _LARGEST_TRIED), self.n_jobs)
         if len(rows) > _ROW_LIMIT:
@@ -162,11 +117,7 @@ class NearestNeighborClustering(ClusterMixin, BaseEstimator):
         rank = min(int(self.threshold_ // 2), len(rows) - 1)
         return nearest_neighbors(rows, rank, n_jobs=self.n_jobs).distances[:, -1]
 
-    def _place(self, X: ArrayLike) -> Placement:
-        check_is_fitted(self, "threshold_")
-        return self._place_checked(as_matrix(validate_data(self, X, dtype=np.float64, reset=False)))
-
-    def _place_checked(self, points: np.ndarray) -> Placement:
+    def _placed(self, points: np.ndarray) -> Placement:
         if not len(self._anchors):
             return Placement(np.full(len(points), -1), np.zeros(len(points)), np.ones(len(points)))
         nearest = NeighborIndex(self._anchors, n_jobs=self.n_jobs).query(points, 1).indices[:, 0]
@@ -180,20 +131,12 @@ class NearestNeighborClustering(ClusterMixin, BaseEstimator):
         return {**state, "threshold": np.asarray(self.threshold_)}
 
     def _restore(self, state: dict[str, np.ndarray]) -> None:
-        anchors, reaches = as_matrix(state["anchors"]), as_matrix(state["reaches"])
-        labels = state["labels"]
-        if not (
-            anchors.ndim == 2
-            and labels.shape == reaches.shape == (len(anchors),)
-            and labels.dtype.kind == "i"
-            and ((labels >= 0) & (labels < len(labels))).all()
-            and np.isfinite(anchors).all()
-            and (np.append(reaches, state["threshold"]) >= 0).all()
-        ):
-            raise InputError("The saved model is damaged: its arrays do not match.")
-        self._anchors, self._anchor_labels, self._reaches = anchors, labels.astype(np.int64), reaches
-        self.threshold_, self.n_features_in_ = float(state["threshold"].item()), anchors.shape[1]
-        self.n_clusters_ = int(labels.max(initial=-1)) + 1
+        count, self.n_features_in_ = shape = state["anchors"].shape
+        self._anchors = as_matrix(restored(state, "anchors", shape))
+        self._anchor_labels = restored(state, "labels", (count,), 0, count - 1).astype(np.int64)
+        self._reaches = restored(state, "reaches", (count,), 0)
+        self.threshold_ = float(restored(state, "threshold", (), 0))
+        self.n_clusters_ = int(self._anchor_labels.max(initial=-1)) + 1
 
 
 def _distance_forest(rows: np.ndarray) -> _Forest:

@@ -1,6 +1,7 @@
 """One fit of support vector clustering after each kind of reduction, timed and scored."""
 
 import time
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -22,14 +23,11 @@ from formicary._svc.reducers import Reducer, Selection
 from formicary.metrics import error_rate
 
 
+@dataclass(eq=False, repr=False)
 class RandomReducer(Reducer):
     """A control: as many rows as `AntColonyReducer` may keep, drawn at random."""
 
-    def __init__(self, random_state: int = 0) -> None:
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        """There is only the seed, which NumPy checks."""
+    random_state: int = 0
 
     def _select(self, rows: np.ndarray, weights: np.ndarray) -> Selection:
         kept = np.random.default_rng(self.random_state).permutation(len(rows))[: default_size(len(rows))]

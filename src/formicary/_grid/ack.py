@@ -1,14 +1,17 @@
 """A reconstruction of ACK, Zhang and Cao's ant-based clustering with the kernel method."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from formicary._core.compiled import compiled
 from formicary._core.progress import track
+from formicary._geometry.estimators import refuse_many_rows, within
 from formicary._geometry.kernels import gaussian_kernel
-from formicary._grid.base import GridClustering, Seed, radius_at
-from formicary._grid.dissimilarity import local_similarity, mean_distances, refuse_many_rows, roomy_side
+from formicary._grid.base import GridClustering, radius_at
+from formicary._grid.dissimilarity import MAX_ROWS, local_similarity, mean_distances, roomy_side
 from formicary._grid.layout import chosen_bandwidth, first_cells
 from formicary._grid.readout import read_heaps
 from formicary._grid.torus import Torus, lift, neighbors, put, step, torus_with
@@ -17,6 +20,7 @@ from formicary._grid.torus import Torus, lift, neighbors, put, step, torus_with
 _WIDTH_SHARE = 0.5
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ACK(GridClustering):
     """Each row is an ant, laid out by kernel PCA, which sleeps among neighbours near it in kernel space.
 
@@ -66,27 +70,14 @@ class ACK(GridClustering):
     (40, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        bandwidth: float | str = "auto",
-        beta: float = 0.1,
-        max_radius: int = 3,
-        max_cycles: int = 200,
-        verbose: bool = False,
-        random_state: Seed = 0,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.beta = beta
-        self.max_radius = max_radius
-        self.max_cycles = max_cycles
-        self.verbose = verbose
-        self.random_state = random_state
+    bandwidth: float | Literal["auto"] = "auto"
+    beta: float = 0.1
+    max_radius: int = 3
+    max_cycles: int = within("[0, inf)", 200)
 
     def _sort(self, X: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        refuse_many_rows(len(X), "ACK")
-        beta, max_radius = self._positive("beta"), self._count("max_radius", 1)
-        n_cycles = self._count("max_cycles", 0)
+        refuse_many_rows(self, len(X), MAX_ROWS)
+        beta, max_radius, n_cycles = float(self.beta), int(self.max_radius), int(self.max_cycles)
         self.bandwidth_ = chosen_bandwidth(self.bandwidth, X, _WIDTH_SHARE)
         table = _kernel_distances(X, self.bandwidth_)
 

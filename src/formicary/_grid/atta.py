@@ -1,15 +1,17 @@
 """A reconstruction of ATTA, the adaptive time-dependent transporter ants of Handl, Knowles and Dorigo."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from formicary._core.compiled import compiled
 from formicary._core.progress import track
 from formicary._core.threads import blocks
-from formicary._grid.base import GridClustering, Seed, radius_at
-from formicary._grid.dissimilarity import METRICS, dissimilarities, refuse_many_rows, roomy_side
+from formicary._geometry.estimators import refuse_many_rows, within
+from formicary._grid.base import GridClustering, radius_at
+from formicary._grid.dissimilarity import MAX_ROWS, dissimilarities, roomy_side
 from formicary._grid.readout import weighted_single_link
 from formicary._grid.torus import Torus, draw, lift, neighbors, put_near, torus_with
 
@@ -22,6 +24,7 @@ _REVIEW_MOVES, _ALPHA_STEP = 100, 0.01
 _LAST_MOVES = 2000
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ATTA(GridClustering):
     """Ants that always carry a row, remember where they dropped others, and tune their own alpha.
 
@@ -69,36 +72,23 @@ class ATTA(GridClustering):
     (40, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        metric: str = "euclidean",
-        n_ants: int = 10,
-        memory_size: int = 10,
-        max_radius: int = 5,
-        max_cycles: int | None = None,
-        verbose: bool = False,
-        random_state: Seed = 0,
-    ) -> None:
-        self.metric = metric
-        self.n_ants = n_ants
-        self.memory_size = memory_size
-        self.max_radius = max_radius
-        self.max_cycles = max_cycles
-        self.verbose = verbose
-        self.random_state = random_state
+    metric: Literal["euclidean", "cosine"] = "euclidean"
+    n_ants: int = 10
+    memory_size: int = within("[0, inf)", 10)
+    max_radius: int = 5
+    max_cycles: int | None = within("[0, inf)", None)
 
     def _sort(self, X: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        refuse_many_rows(len(X), "ATTA")
-        n_ants, memory_size = min(self._count("n_ants", 1), len(X) // 2), self._count("memory_size", 0)
-        max_radius, usual = self._count("max_radius", 1), max(_CYCLES_PER_ROW * len(X), _LEAST_CYCLES)
-        n_cycles = usual if self.max_cycles is None else self._count("max_cycles", 0)
-        table = dissimilarities(X, self._choice("metric", METRICS))
+        refuse_many_rows(self, len(X), MAX_ROWS)
+        n_ants, max_radius = min(self.n_ants, len(X) // 2), int(self.max_radius)
+        usual = max(_CYCLES_PER_ROW * len(X), _LEAST_CYCLES)
+        n_cycles = usual if self.max_cycles is None else int(self.max_cycles)
+        table = dissimilarities(X, self.metric)
 
         side = roomy_side(len(X), max_radius)
         torus = torus_with(side, rng.integers(side, size=(len(X), 2)), rng)
         if n_ants and n_cycles:
-            ants = laden_ants(torus, n_ants, memory_size, rng)
+            ants = laden_ants(torus, n_ants, self.memory_size, rng)
             for part in track(blocks(n_cycles, -(-n_cycles // _STAGES)), "Sorting the rows"):
                 yield torus.cells
                 radius = radius_at(part.start, n_cycles, max_radius)

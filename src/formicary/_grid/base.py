@@ -2,54 +2,29 @@
 
 from collections import deque
 from collections.abc import Iterator
-from numbers import Integral, Real
-from typing import Any, Self, TypeAlias
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import validate_data
+from sklearn.base import ClusterMixin
+from sklearn.utils import check_random_state
 
-from formicary._core.errors import InputError
 from formicary._core.labels import numbered_by_size
 from formicary._core.progress import showing_progress
-from formicary._geometry.rows import as_matrix
-
-Seed: TypeAlias = int | np.random.RandomState | None
+from formicary._geometry.estimators import Estimator, Seed
 
 
-class GridClustering(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False, kw_only=True)
+class GridClustering(ClusterMixin, Estimator):
     """A method that sorts rows on a torus and reads the clusters from where they end."""
 
-    verbose: bool
-    random_state: Seed
+    verbose: bool = False
+    random_state: Seed = 0
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Sort the rows on the torus, and read the clusters.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            Dense, finite numbers. The columns are not scaled.
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
-        deque(self._layouts(X), maxlen=0)
-        return self
-
-    def _layouts(self, X: ArrayLike) -> Iterator[np.ndarray]:
-        """Fit, yielding the rows' cells from first to last. An array may change after it is yielded."""
-        rows = as_matrix(validate_data(self, X, dtype=np.float64))
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        with showing_progress(bool(self.verbose)):
-            yield from self._sort(rows, rng)
+    def _fit(self, X: np.ndarray) -> None:
+        deque(layouts(self, X), maxlen=0)
 
     def _sort(self, X: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Check the parameters, yield each layout, and end with `_keep`."""
+        """Yield each layout, and end with `_keep`."""
         raise NotImplementedError
 
     def _keep(self, side: int, cells: np.ndarray, labels: np.ndarray) -> None:
@@ -57,20 +32,12 @@ class GridClustering(ClusterMixin, BaseEstimator):
         self.labels_ = numbered_by_size(labels)
         self.n_clusters_ = int(self.labels_.max()) + 1
 
-    def _count(self, name: str, least: int) -> int:
-        return int(check_scalar(getattr(self, name), name, Integral, min_val=least))
 
-    def _positive(self, name: str) -> float:
-        value = getattr(self, name)
-        if not (isinstance(value, Real) and float(value) > 0):
-            raise InputError(f"{name} must be a positive number, not {value!r}.")
-        return float(value)
-
-    def _choice(self, name: str, choices: tuple[str, ...]) -> str:
-        value = getattr(self, name)
-        if not (isinstance(value, str) and value in choices):
-            raise InputError(f"{name} is {value!r}. Choose from: {', '.join(choices)}.")
-        return value
+def layouts(model: GridClustering, X: np.ndarray) -> Iterator[np.ndarray]:
+    """Fit to checked rows, yielding their cells from first to last. An array may change once yielded."""
+    rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
+    with showing_progress(bool(model.verbose)):
+        yield from model._sort(X, rng)
 
 
 def radius_at(cycle: int, n_cycles: int, max_radius: int) -> int:

@@ -5,19 +5,9 @@ from scipy.spatial.distance import cdist
 from sklearn.preprocessing import normalize
 
 from formicary._core.compiled import compiled
-from formicary._core.errors import InputError
 
+# The table of so many rows takes 200 MB.
 MAX_ROWS = 5000
-METRICS = ("euclidean", "cosine")
-
-
-def refuse_many_rows(n_rows: int, method: str) -> None:
-    """The table of 5,000 rows takes 200 MB."""
-    if n_rows > MAX_ROWS:
-        raise InputError(
-            f"{method} compares every pair of rows, so it takes at most {MAX_ROWS:,} rows, and this table "
-            f"has {n_rows:,}. Use the default method, AntClustering."
-        )
 
 
 def dissimilarities(X: np.ndarray, metric: str) -> np.ndarray:

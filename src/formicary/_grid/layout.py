@@ -4,13 +4,10 @@ import numpy as np
 from sklearn import config_context
 from sklearn.decomposition import PCA, KernelPCA
 
-from formicary._core.errors import InputError
-from formicary._core.threads import blocks
+from formicary._core.threads import blocks, one_blas_thread
 from formicary._geometry.kernels import gaussian_kernel, median_distance
 from formicary._geometry.rows import distinct_rows
-from formicary._keca import KernelECA, one_blas_thread
-
-INITS = ("keca", "kpca", "pca", "random")
+from formicary._keca import KernelECA
 
 # The axes come from this many rows at most, which keeps the layout linear in the rows.
 _LANDMARKS = 1000
@@ -18,13 +15,9 @@ _LANDMARKS = 1000
 _MARGIN = 1 / 6
 
 
-def chosen_bandwidth(bandwidth: object, X: np.ndarray, share: float = 0.2) -> float:
+def chosen_bandwidth(bandwidth: float | str, X: np.ndarray, share: float = 0.2) -> float:
     """Return the sigma of eq. 13. "auto" is this `share` of the median distance between distinct rows."""
-    if bandwidth == "auto":
-        return share * median_distance(X)
-    if isinstance(bandwidth, int | float | np.integer | np.floating) and 0 < bandwidth < np.inf:
-        return float(bandwidth)
-    raise InputError(f'bandwidth must be "auto" or a positive, finite number, not {bandwidth!r}.')
+    return share * median_distance(X) if bandwidth == "auto" else float(bandwidth)
 
 
 def first_cells(

@@ -1,6 +1,7 @@
 """Lumer and Faieta's ants, as Table 1 and eqs. 1-3 of the NAC-RE paper give them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -8,13 +9,13 @@ import numpy as np
 from formicary._core.compiled import compiled
 from formicary._core.progress import track
 from formicary._core.threads import blocks
-from formicary._grid.base import GridClustering, Seed, radius_at
+from formicary._geometry.estimators import refuse_many_rows, within
+from formicary._grid.base import GridClustering, radius_at
 from formicary._grid.dissimilarity import (
-    METRICS,
+    MAX_ROWS,
     dissimilarities,
     local_similarity,
     mean_distances,
-    refuse_many_rows,
     roomy_side,
 )
 from formicary._grid.readout import read_heaps
@@ -38,6 +39,7 @@ _SIZES = {"jump": (100, 200, 50_000), "walk": (10, 1000, 500_000)}
 _STAGES = 100
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LumerFaieta(GridClustering):
     """Ants wander a torus, pick up rows that lie among strangers, and drop them among their like.
 
@@ -93,46 +95,28 @@ class LumerFaieta(GridClustering):
     (40, 2)
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float | str = "auto",
-        k1: float = 0.1,
-        k2: float = 0.15,
-        metric: str = "euclidean",
-        move: Literal["jump", "walk"] = "jump",
-        n_ants: int = 10,
-        max_radius: int | None = None,
-        max_cycles: int | None = None,
-        verbose: bool = False,
-        random_state: Seed = 0,
-    ) -> None:
-        self.alpha = alpha
-        self.k1 = k1
-        self.k2 = k2
-        self.metric = metric
-        self.move = move
-        self.n_ants = n_ants
-        self.max_radius = max_radius
-        self.max_cycles = max_cycles
-        self.verbose = verbose
-        self.random_state = random_state
+    alpha: float | Literal["auto"] = within("(0, inf]", "auto")
+    k1: float = 0.1
+    k2: float = within("(0, inf]", 0.15)
+    metric: Literal["euclidean", "cosine"] = "euclidean"
+    move: Literal["jump", "walk"] = "jump"
+    n_ants: int = 10
+    max_radius: int | None = None
+    max_cycles: int | None = within("[0, inf)", None)
 
     def _sort(self, X: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        refuse_many_rows(len(X), "LumerFaieta")
-        move = self._choice("move", tuple(_SIZES))
-        room, cycles_per_row, least_cycles = _SIZES[move]
-        k1, k2, n_ants = self._positive("k1"), self._positive("k2"), min(self._count("n_ants", 1), len(X))
-        fitting = min(max(round(len(X) ** 0.5 / 5), 2), 5)
-        max_radius = fitting if self.max_radius is None else self._count("max_radius", 1)
+        refuse_many_rows(self, len(X), MAX_ROWS)
+        room, cycles_per_row, least_cycles = _SIZES[self.move]
+        k1, k2, n_ants = float(self.k1), float(self.k2), min(self.n_ants, len(X))
+        max_radius = int(self.max_radius or min(max(round(len(X) ** 0.5 / 5), 2), 5))
         usual = max(cycles_per_row * len(X), least_cycles)
-        n_cycles = usual if self.max_cycles is None else self._count("max_cycles", 0)
-        table = dissimilarities(X, self._choice("metric", METRICS))
-        alphas = mean_distances(table) if self.alpha == "auto" else np.full(len(X), self._positive("alpha"))
+        n_cycles = usual if self.max_cycles is None else int(self.max_cycles)
+        table = dissimilarities(X, self.metric)
+        alphas = mean_distances(table) if self.alpha == "auto" else np.full(len(X), float(self.alpha))
 
         side = roomy_side(len(X), max_radius, room)
         items, ants = (torus_with(side, rng.integers(side, size=(n, 2)), rng) for n in (len(X), n_ants))
-        loads, jumping = np.full(n_ants, EMPTY), move == "jump"
+        loads, jumping = np.full(n_ants, EMPTY), self.move == "jump"
         for part in track(blocks(n_cycles, n_cycles // _STAGES + 1), "Sorting the rows"):
             yield items.cells
             radius = radius_at(part.start, n_cycles, max_radius)

@@ -1,14 +1,16 @@
 """NAC-RE: ant-based clustering by Renyi entropy (Zhang, Cao and Lee), as printed and with repairs."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import numpy as np
 
 from formicary._core.progress import stage
+from formicary._geometry.estimators import within
 from formicary._geometry.rows import distinct_rows
-from formicary._grid.base import GridClustering, Seed, radius_at
-from formicary._grid.layout import INITS, chosen_bandwidth, first_cells
+from formicary._grid.base import GridClustering, radius_at
+from formicary._grid.layout import chosen_bandwidth, first_cells
 from formicary._grid.moves import StayRule, jump, stay_rule, walk
 from formicary._grid.piles import kinship, merged_piles, migrate, side_for_migration
 from formicary._grid.readout import read_heaps
@@ -21,6 +23,7 @@ _DECAY, _DECAY_CYCLES = 0.95, 200
 _Cycle = Callable[[int, float], bool]
 
 
+@dataclass(eq=False, repr=False)
 class NACRE(GridClustering):
     """Each row is an ant on a torus, which stays where it adds little to its neighbourhood's entropy.
 
@@ -83,43 +86,26 @@ class NACRE(GridClustering):
     [100, 100]
     """
 
-    def __init__(
-        self,
-        init: Literal["keca", "kpca", "pca", "random"] = "keca",
-        *,
-        bandwidth: float | str = "auto",
-        move: Literal["migrate", "jump", "walk"] = "migrate",
-        stay: Literal["unit-free", "printed"] = "unit-free",
-        delta0: float = 0.08,
-        max_radius: int = 5,
-        max_cycles: int = 10_000,
-        verbose: bool = False,
-        random_state: Seed = 0,
-    ) -> None:
-        self.init = init
-        self.bandwidth = bandwidth
-        self.move = move
-        self.stay = stay
-        self.delta0 = delta0
-        self.max_radius = max_radius
-        self.max_cycles = max_cycles
-        self.verbose = verbose
-        self.random_state = random_state
+    init: Literal["keca", "kpca", "pca", "random"] = "keca"
+    _: KW_ONLY
+    bandwidth: float | Literal["auto"] = "auto"
+    move: Literal["migrate", "jump", "walk"] = "migrate"
+    stay: Literal["unit-free", "printed"] = "unit-free"
+    delta0: float = within("(0, inf]", 0.08)
+    max_radius: int = 5
+    max_cycles: int = within("[0, inf)", 10_000)
 
     def _sort(self, X: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        init, move = self._choice("init", INITS), self._choice("move", ("migrate", "jump", "walk"))
-        printed = self._choice("stay", ("unit-free", "printed")) == "printed"
-        delta0, max_radius = self._positive("delta0"), self._count("max_radius", 1)
-        max_cycles = self._count("max_cycles", 0)
+        move, max_radius = self.move, int(self.max_radius)
         self.bandwidth_ = chosen_bandwidth(self.bandwidth, X)
 
         rows, weights, ant_of_row = (X, None, np.arange(len(X))) if move == "walk" else distinct_rows(X)
         side = max(len(rows), side_for_migration(len(rows) if move == "migrate" else 1, max_radius))
         with stage("Laying out the rows"):
-            torus = torus_with(side, first_cells(rows, init, self.bandwidth_, side, rng), rng)
+            torus = torus_with(side, first_cells(rows, self.init, self.bandwidth_, side, rng), rng)
         yield torus.cells[ant_of_row]
 
-        rule = stay_rule(rows, self.bandwidth_, printed)
+        rule = stay_rule(rows, self.bandwidth_, self.stay == "printed")
         if move == "walk":
             cycle = _walking(torus, rule, rng)
         else:
@@ -127,7 +113,7 @@ class NACRE(GridClustering):
                 torus, rule, self._jumpers(len(rows)), max_radius if move == "migrate" else None, rng
             )
         self.n_cycles_ = 0
-        for restless in run_cycles(cycle, max_cycles, max_radius, delta0):
+        for restless in run_cycles(cycle, int(self.max_cycles), max_radius, float(self.delta0)):
             self.n_cycles_ += 1
             if restless:
                 yield torus.cells[ant_of_row]

@@ -139,7 +139,7 @@ class _Descent:
 
 
 def _of_centers(model: Model) -> Scorer:
-    centers, numbers = model.predictor._export()["centers"], model.edits.unsplit_numbers(model.n_fitted)
+    centers, numbers = model.predictor.centers, model.edits.unsplit_numbers(model.n_fitted)
     offsets = centers - (middle := centers.mean(axis=0))
     planes = Planes(offsets, -np.square(offsets).sum(axis=1) / 2, middle, np.arange(len(centers)))
     rows = model.encoder.donors * model.encoder.weights
@@ -153,7 +153,7 @@ def _of_any(model: Model) -> Scorer:
     """One stand-in for the whole model, which labels the donors and rows that are made up between them."""
     rows, as_new = model.encoder.donors * model.encoder.weights, copy(model.predictor)
     if isinstance(as_new, NearestLandmarks):
-        as_new._locator = _Others(*as_new._locator)
+        as_new.locator = _Others(*as_new.locator)
     numbers, wanted = _numbers(model, rows), _numbers(replace(model, predictor=as_new), rows)
     rows, numbers, wanted = (each[numbers >= 0] for each in (rows, numbers, wanted))
     if len(model.numbers) == 1 or not len(rows):

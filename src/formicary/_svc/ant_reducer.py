@@ -1,16 +1,15 @@
 """ACO-SVC's preprocessing: its steps 1 to 5 lay the trails, and the trails decide what step 6 receives."""
 
 from bisect import bisect_left
-from numbers import Integral
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy.stats import rankdata
 from sklearn.utils import check_random_state
 
 from formicary._geometry.claims import claim_neighbors
+from formicary._geometry.estimators import Seed, within
 from formicary._geometry.neighbors import NeighborIndex, Neighbors
-from formicary._svc.inputs import check_number
 from formicary._svc.reducers import Reducer, Selection
 from formicary._svc.sweep import near_rows
 from formicary._svc.trails import lay_trails
@@ -34,6 +33,7 @@ _THINNING = 3
 _QUANTILES = np.linspace(0, 1, 1024)
 
 
+@dataclass(eq=False, repr=False)
 class AntColonyReducer(Reducer):
     """Keep an even, weighted cover of the rows that ants find important (Jha, Lavania and Dembla).
 
@@ -83,39 +83,16 @@ class AntColonyReducer(Reducer):
     (True, 1000)
     """
 
-    def __init__(
-        self,
-        max_rows: int | None = None,
-        *,
-        noise_share: float | None = None,
-        n_neighbors: int = 15,
-        n_rounds: int = 10,
-        alpha: float = 1.0,
-        beta: float = 2.0,
-        evaporation: float = 0.1,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.max_rows = max_rows
-        self.noise_share = noise_share
-        self.n_neighbors = n_neighbors
-        self.n_rounds = n_rounds
-        self.alpha = alpha
-        self.beta = beta
-        self.evaporation = evaporation
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
-    def _check_parameters(self) -> None:
-        if self.max_rows is not None:
-            check_number("max_rows", self.max_rows, 1, np.inf, kind=Integral)
-        if self.noise_share is not None:
-            check_number("noise_share", self.noise_share, 0, 1)
-        check_number("n_neighbors", self.n_neighbors, 1, np.inf, kind=Integral)
-        check_number("n_rounds", self.n_rounds, 0, np.inf, kind=Integral)
-        check_number("alpha", self.alpha, 0, 20, "[]")
-        check_number("beta", self.beta, 0, 20, "[]")
-        check_number("evaporation", self.evaporation, 0, 1, "(]")
+    max_rows: int | None = None
+    _: KW_ONLY
+    noise_share: float | None = within("[0, 1)", None)
+    n_neighbors: int = 15
+    n_rounds: int = within("[0, inf)", 10)
+    alpha: float = within("[0, 20]", 1.0)
+    beta: float = within("[0, 20]", 2.0)
+    evaporation: float = within("(0, 1]", 0.1)
+    n_jobs: int | None = None
+    random_state: Seed = 0
 
     def _select(self, rows: np.ndarray, weights: np.ndarray) -> Selection:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))

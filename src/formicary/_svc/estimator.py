@@ -1,23 +1,23 @@
 """Support vector clustering (Ben-Hur, Horn, Siegelmann and Vapnik) as a scikit-learn estimator."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin, clone
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import clone
 
 from formicary._core.errors import InputError
 from formicary._core.labels import Placement, numbered_by_size
 from formicary._core.progress import track
 from formicary._core.threads import blocks, in_threads
+from formicary._geometry.estimators import Placing, Rows, WeightedEstimator, check_value, new_rows, within
+from formicary._geometry.locator import restored
 from formicary._geometry.neighbors import NeighborIndex
 from formicary._geometry.rows import as_matrix
 from formicary._svc.ant_reducer import AntColonyReducer
 from formicary._svc.choice import best_fit, best_fit_within, is_grouped, most_typical
-from formicary._svc.inputs import Rows, check_number, checked_rows
 from formicary._svc.labeling import nearest_cluster
 from formicary._svc.sphere import Sphere, heights, outlier_scores, squared_radius
 from formicary._svc.sweep import OUTSIDE_SHARES, Fit, Training, coarser_fits, near_rows, q_ladder, sweep
@@ -28,11 +28,13 @@ _COMPLETE_GRAPH_LIMIT = 2_000
 _BLOCK = 4096
 
 
-class SupportVectorClustering(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class SupportVectorClustering(Placing, WeightedEstimator):
     """Cluster by the contours of the smallest sphere around the rows in a Gaussian kernel's feature space.
 
     Every row gets a cluster. Rows outside the contours, in fragments too small to be clusters, or removed
     by the reducer take that of the nearest row inside; `outlier_scores_` says how far out they lie.
+    `predict` gives a new row that cluster too.
 
     Parameters
     ----------
@@ -99,45 +101,20 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
     True
     """
 
-    def __init__(
-        self,
-        reducer: Any = None,
-        *,
-        n_clusters: int | tuple[int, int] | None = None,
-        q: float | None = None,
-        C: float | None = None,
-        min_cluster_size: float | None = None,
-        graph: str = "neighbors",
-        tol: float = 1e-3,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.reducer = reducer
-        self.n_clusters = n_clusters
-        self.q = q
-        self.C = C
-        self.min_cluster_size = min_cluster_size
-        self.graph = graph
-        self.tol = tol
-        self.n_jobs = n_jobs
+    reducer: Any = None
+    _: KW_ONLY
+    n_clusters: int | tuple[int, int] | None = None
+    q: float | None = None
+    C: float | None = None
+    min_cluster_size: float | None = None
+    graph: Literal["neighbors", "complete"] = "neighbors"
+    tol: float = within("[1e-12, 1)", 1e-3)
+    n_jobs: int | None = None
 
-    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the sphere, and label the rows by its contours.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            Dense, finite numbers. The columns are not scaled.
-        y : ignored
-        sample_weight : array-like of shape (n_samples,), default=None
-            Each row's number of copies; 1 if None.
-
-        Returns
-        -------
-        self
-        """
-        self._check_parameters()
+    def _fit(self, rows: Rows) -> None:
+        if isinstance(self.reducer, type) or not (self.reducer is None or hasattr(self.reducer, "reduce")):
+            raise InputError(f"reducer must be None or one such as AntColonyReducer(), not {self.reducer!r}.")
         low, high = _cluster_range(self.n_clusters)
-        rows = checked_rows(self, X, sample_weight)
         positions, tested, training = self._training(rows)
         fits = sweep(training, self._qs(training), self._outside_shares(training), self.n_jobs)
         has_groups = partial(is_grouped, rows.X, rows.given_weights * tested, self.n_jobs)
@@ -151,22 +128,6 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
             levels = coarser_fits(training, levels[0]) + levels
         self.hierarchy_ = _hierarchy(rows, training, levels, self.n_jobs)
         self.hierarchy_[self.q_] = self.labels_
-        return self
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Place new rows.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            Dense, finite numbers. The columns are not scaled.
-
-        Returns
-        -------
-        labels : ndarray of shape (n_samples,)
-            The cluster of the nearest training row inside the contours.
-        """
-        return self._place(X).labels
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Say how far inside the sphere each row lies.
@@ -181,25 +142,11 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
         depths : ndarray of shape (n_samples,)
             `R^2 - R^2(x)` (eq. 7): positive inside the contours, negative outside.
         """
-        points = self._new_rows(X)
+        points = new_rows(self, X)
         found = in_threads(
             lambda part: heights(self._sphere, points[part]), blocks(len(points), _BLOCK), self.n_jobs
         )
         return 2 * (np.concatenate(list(found)) - self._sphere.level)
-
-    def _check_parameters(self) -> None:
-        for name in ("q", "C", "min_cluster_size"):
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), 0, np.inf, "()")
-        check_number("tol", self.tol, 1e-12, 1)
-        if self.graph not in ("neighbors", "complete"):
-            raise InputError(f"graph must be 'neighbors' or 'complete', not {self.graph!r}.")
-        if self.reducer is not None and (
-            isinstance(self.reducer, type) or not hasattr(self.reducer, "reduce")
-        ):
-            raise InputError(
-                f"reducer must be None or a reducer such as AntColonyReducer(), not {self.reducer!r}."
-            )
 
     def _training(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, Training]:
         """Return the positions in X of the rows to fit on, a mask of those to test, and what fits share."""
@@ -250,63 +197,46 @@ class SupportVectorClustering(ClusterMixin, BaseEstimator):
 
     def _label(self, rows: Rows, fit: Fit, training: Training) -> None:
         self._anchors, self._anchor_labels = training.rows[fit.anchors], fit.labels[fit.anchors]
-        labels, self.confidence_, self.outlier_scores_ = self._place_checked(rows.X)
+        labels, self.confidence_, self.outlier_scores_ = self._placed(rows.X)
         self.labels_ = numbered_by_size(labels, rows.given_weights)
         self._anchor_labels = self.labels_[np.unique(labels, return_index=True)[1]][self._anchor_labels]
         self.n_clusters_ = fit.n_clusters
 
-    def _new_rows(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self, "q_")
-        return as_matrix(validate_data(self, X, dtype=np.float64, reset=False))
-
-    def _place(self, X: ArrayLike) -> Placement:
-        return self._place_checked(self._new_rows(X))
-
-    def _place_checked(self, points: np.ndarray) -> Placement:
+    def _placed(self, points: np.ndarray) -> Placement:
         def place(part: slice) -> Placement:
             labels, margins, squared_gaps = nearest_cluster(points[part], self._anchors, self._anchor_labels)
             return Placement(labels, margins, outlier_scores(self._sphere, points[part], squared_gaps))
 
         parts = blocks(len(points), _BLOCK)
         placed = track(in_threads(place, parts, self.n_jobs), "Placing rows", len(parts))
-        return Placement(*map(np.concatenate, zip(*placed, strict=True)))
+        return Placement.chained(*placed)
 
     def _export(self) -> dict[str, np.ndarray]:
         sphere = {name: np.asarray(value) for name, value in self._sphere._asdict().items()}
         return {**sphere, "anchors": self._anchors, "anchor_labels": self._anchor_labels}
 
     def _restore(self, state: dict[str, np.ndarray]) -> None:
-        vectors, beta, anchors = (as_matrix(state[name]) for name in ("vectors", "beta", "anchors"))
-        labels, q, level = state["anchor_labels"], float(state["q"].item()), float(state["level"].item())
-        # The compiled loops check no bounds.
-        if not (
-            vectors.ndim == anchors.ndim == 2
-            and vectors.shape[1] == anchors.shape[1]
-            and beta.shape == (len(vectors),)
-            and labels.shape == (len(anchors),)
-            and len(anchors)
-            and np.isin(labels, np.arange(len(anchors))).all()
-            and all(np.isfinite(values).all() for values in (vectors, beta, anchors, q, level))
-            and q > 0
-        ):
-            raise InputError("The saved model is damaged: its arrays do not match, or are not finite.")
-        self._sphere, labels = Sphere(vectors, beta, q, level), labels.astype(np.int64)
-        self._anchors, self._anchor_labels = anchors, labels
-        self.q_, self.n_clusters_, self.n_features_in_ = (
-            self._sphere.q,
-            int(labels.max()) + 1,
-            anchors.shape[1],
-        )
+        """The compiled loops trust these arrays, so every shape and range is checked."""
+        (count, width), n_vectors = state["anchors"].shape, len(state["vectors"])
+        self._anchors = as_matrix(restored(state, "anchors", (count, width)))
+        self._anchor_labels = restored(state, "anchor_labels", (count,), 0, count - 1).astype(np.int64)
+        self.q_, level = float(restored(state, "q", (), 1e-300)), float(restored(state, "level", ()))
+        vectors = as_matrix(restored(state, "vectors", (n_vectors, width)))
+        self._sphere = Sphere(vectors, restored(state, "beta", (n_vectors,)), self.q_, level)
+        self.n_clusters_, self.n_features_in_ = int(self._anchor_labels.max()) + 1, width
+
+
+def sphere_of(model: SupportVectorClustering) -> Sphere:
+    return model._sphere
 
 
 def _cluster_range(n_clusters: Any) -> tuple[int, float]:
     if n_clusters is None:
         return 1, np.inf
-    low, high = (
-        n_clusters if isinstance(n_clusters, tuple | list) and len(n_clusters) == 2 else [n_clusters] * 2
-    )
-    check_number("n_clusters", low, 1, np.inf, kind=Integral)
-    check_number("n_clusters", high, low, np.inf, kind=Integral)
+    is_pair = isinstance(n_clusters, tuple | list) and len(n_clusters) == 2
+    low, high = n_clusters if is_pair else [n_clusters] * 2
+    check_value("n_clusters", low, int)
+    check_value("n_clusters", high, int, f"[{low}, inf)")
     return low, high
 
 

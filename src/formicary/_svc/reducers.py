@@ -4,15 +4,14 @@ Those are reconstructions from the account in the ACO-SVC paper, which gives no 
 """
 
 from abc import ABC, abstractmethod
-from numbers import Integral
-from typing import Any, NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 
+from formicary._geometry.estimators import Rows, WeightedEstimator, within
 from formicary._geometry.neighbors import NeighborIndex
-from formicary._svc.inputs import check_number, checked_rows
 from formicary._svc.sweep import near_rows
 from formicary._svc.trails import shared_neighbors
 
@@ -36,26 +35,10 @@ class Selection(NamedTuple):
     noise: np.ndarray
 
 
-class Reducer(BaseEstimator, ABC):
+class Reducer(WeightedEstimator, ABC):
     """Picks the rows to fit on. A copy of a kept row is core, and so is a row of weight zero."""
 
-    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the rows to keep.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            Dense, finite numbers. The columns are not scaled.
-        y : ignored
-        sample_weight : array-like of shape (n_samples,), default=None
-            Each row's number of copies; 1 if None.
-
-        Returns
-        -------
-        self
-        """
-        self._check_parameters()
-        rows = checked_rows(self, X, sample_weight)
+    def _fit(self, rows: Rows) -> None:
         if len(rows.distinct) == 1:
             kept, weights, noise = Selection(np.zeros(1, int), rows.weights, np.zeros(0, int))
         else:
@@ -64,7 +47,6 @@ class Reducer(BaseEstimator, ABC):
         self.kept_, self.weights_ = rows.positions[kept][order], weights[order]
         self.roles_ = np.where(np.isin(rows.inverse, noise), "noise", "core")
         self.roles_[self.kept_] = "kept"
-        return self
 
     def reduce(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Reduction:
         """Call `fit`, and return the named tuple `(kept, weights, roles)` of its three attributes."""
@@ -72,13 +54,11 @@ class Reducer(BaseEstimator, ABC):
         return Reduction(self.kept_, self.weights_, self.roles_)
 
     @abstractmethod
-    def _check_parameters(self) -> None: ...
-
-    @abstractmethod
     def _select(self, rows: np.ndarray, weights: np.ndarray) -> Selection:
         """Choose among two or more distinct rows."""
 
 
+@dataclass(eq=False, repr=False)
 class RedundantPointReducer(Reducer):
     """Drop the rows that their neighbours surround: a reconstruction of HRE (Nath and Shevade).
 
@@ -112,23 +92,17 @@ class RedundantPointReducer(Reducer):
     ([0, 5], [3.0, 3.0])
     """
 
-    def __init__(
-        self, keep_share: float | None = None, *, n_neighbors: int = 15, n_jobs: int | None = None
-    ) -> None:
-        self.keep_share = keep_share
-        self.n_neighbors = n_neighbors
-        self.n_jobs = n_jobs
-
-    def _check_parameters(self) -> None:
-        if self.keep_share is not None:
-            check_number("keep_share", self.keep_share, 0, 1, "(]")
-        check_number("n_neighbors", self.n_neighbors, 1, np.inf, kind=Integral)
+    keep_share: float | None = within("(0, 1]", None)
+    _: KW_ONLY
+    n_neighbors: int = 15
+    n_jobs: int | None = None
 
     def _select(self, rows: np.ndarray, weights: np.ndarray) -> Selection:
         size = _size(self.keep_share, len(rows))
         return Selection(*_outline(rows, weights, size, self.n_neighbors, self.n_jobs), np.zeros(0, int))
 
 
+@dataclass(eq=False, repr=False)
 class SharedNeighborReducer(Reducer):
     """Drop noise by shared neighbours, then core rows: a reconstruction of SNN-SVC (Wang and Chiang).
 
@@ -163,24 +137,11 @@ class SharedNeighborReducer(Reducer):
     ['kept', 'core', 'core', 'kept', 'noise']
     """
 
-    def __init__(
-        self,
-        keep_share: float | None = None,
-        *,
-        noise_share: float = 0.2,
-        n_neighbors: int = 15,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.keep_share = keep_share
-        self.noise_share = noise_share
-        self.n_neighbors = n_neighbors
-        self.n_jobs = n_jobs
-
-    def _check_parameters(self) -> None:
-        if self.keep_share is not None:
-            check_number("keep_share", self.keep_share, 0, 1, "(]")
-        check_number("noise_share", self.noise_share, 0, 1)
-        check_number("n_neighbors", self.n_neighbors, 1, np.inf, kind=Integral)
+    keep_share: float | None = within("(0, 1]", None)
+    _: KW_ONLY
+    noise_share: float = within("[0, 1)", 0.2)
+    n_neighbors: int = 15
+    n_jobs: int | None = None
 
     def _select(self, rows: np.ndarray, weights: np.ndarray) -> Selection:
         strength = link_strength(near_rows(rows, self.n_jobs, self.n_neighbors).indices)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
 from formicary._core.errors import InputError
 from formicary._core.files import written_together
@@ -47,28 +46,33 @@ def animate_ants(
     ...     animate_ants(NACRE(), X, f"{folder}/ants.gif", labels=y).embedding_.shape
     (60, 2)
     """
-    if not hasattr(model, "_layouts"):
+    from sklearn.base import clone
+
+    from formicary._geometry.estimators import checked_matrix
+    from formicary._grid.base import GridClustering, layouts
+
+    if not isinstance(model, GridClustering):
         raise InputError(f"{type(model).__name__} has no grid to show. Use NACRE, LumerFaieta, ATTA or ACK.")
     if Path(path).suffix.lower() != ".gif":
         raise InputError(f"The animation is a GIF, so its name must end in .gif, which {path} does not.")
     if labels is not None and np.shape(labels) != np.shape(X)[:1]:
         raise InputError(f"labels has shape {np.shape(labels)}, but X has {np.shape(X)[0]} rows.")
     model = clone(model)
-    frames = evenly_thinned(model._layouts(X), _MOST_FRAMES)
+    frames = evenly_thinned(layouts(model, checked_matrix(model, X)), _MOST_FRAMES)
     groups = model.labels_ if labels is None else np.unique(labels, return_inverse=True)[1]
     with written_together() as draft_of:
         _save(frames, groups, model, draft_of(Path(path)))
     return model
 
 
-def evenly_thinned(layouts: Iterable[np.ndarray], most: int) -> list[np.ndarray]:
+def evenly_thinned(frames: Iterable[np.ndarray], most: int) -> list[np.ndarray]:
     """Copy the first layout, the last, and evenly spaced ones between: `most` at most, an even number.
 
     >>> [int(layout) for layout in evenly_thinned(map(np.array, range(10)), 4)]
     [0, 4, 8, 9]
     """
     kept, stride = [], 1
-    for count, layout in enumerate(layouts):
+    for count, layout in enumerate(frames):
         if count % stride == 0:
             kept.append(layout.astype(np.int32))
             if len(kept) == most:

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from formicary._core.errors import InputError
 from formicary.plot._style import INK, MUTED, cluster_colors
@@ -43,12 +42,12 @@ def svc_contours(model: "SupportVectorClustering", X: Any, *, ax: "Axes | None" 
     >>> svc_contours(SupportVectorClustering(q=10, C=0.1).fit(X), X).get_title()
     'q = 10, C = 0.1'
     """
-    rows = _checked(model, X)
+    rows, sphere = _checked(model, X)
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.figure(layout="constrained").add_subplot()
-    _draw_contours(ax, model._sphere, rows)
+    _draw_contours(ax, sphere, rows)
     _draw_rows(ax, model, rows)
     ax.set_title(f"q = {model.q_:.3g}, C = {model.C_:.3g}")
     ax.set_aspect("equal", adjustable="datalim")
@@ -59,23 +58,19 @@ def svc_contours(model: "SupportVectorClustering", X: Any, *, ax: "Axes | None" 
     return ax
 
 
-def _checked(model: Any, X: Any) -> np.ndarray:
-    from formicary._svc import SupportVectorClustering
+def _checked(model: Any, X: Any) -> "tuple[np.ndarray, Sphere]":
+    from formicary._geometry.estimators import new_rows
+    from formicary._svc.estimator import SupportVectorClustering, sphere_of
 
     if not isinstance(model, SupportVectorClustering):
         raise InputError(f"Contours need a fitted SupportVectorClustering, not {type(model).__name__}.")
-    check_is_fitted(model, "labels_")
-    if model.n_features_in_ != 2:
-        raise InputError(
-            f"Contours need two columns, and the model has {model.n_features_in_}. Use cluster_map instead."
-        )
-    rows = model._new_rows(X)
-    vectors = np.unique(model._sphere.vectors, axis=0)
-    if len(rows) != len(model.labels_) or not np.array_equal(
-        np.unique(rows[model.beta_ > 0], axis=0), vectors
-    ):
+    rows, sphere = new_rows(model, X), sphere_of(model)
+    if (width := rows.shape[1]) != 2:
+        raise InputError(f"Contours need two columns, and the model has {width}. Use cluster_map instead.")
+    vectors = np.unique(sphere.vectors, axis=0)
+    if len(rows) != len(model.beta_) or not np.array_equal(np.unique(rows[model.beta_ > 0], axis=0), vectors):
         raise InputError("X must be the rows that the model was fitted on, in the same order.")
-    return rows
+    return rows, sphere
 
 
 def _draw_contours(ax: "Axes", sphere: "Sphere", rows: np.ndarray) -> None:

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils import check_array
 
 from formicary._geometry.neighbors import METRICS
 from formicary._geometry.rows import Matrix, as_matrix
@@ -77,6 +76,8 @@ def map_coordinates(clusters: Any, X: Any, *, metric: str | None = None, random_
 
 
 def _checked(clusters: Any, X: Any, metric: str | None) -> tuple[Matrix, np.ndarray, list[str] | None, str]:
+    from sklearn.utils import check_array
+
     if hasattr(clusters, "fit"):
         if not hasattr(clusters, "labels_"):
             raise ValueError(f"This {type(clusters).__name__} has no labels_. Fit it first, or pass labels.")

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from formicary._core.errors import InputError
 from formicary.plot._style import INK, MUTED, PALETTE
-from formicary.stats import nemenyi
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,6 +49,8 @@ def critical_difference(
     >>> ax.texts[-1].get_text()
     'chance (3.00)'
     """
+    from formicary.stats import nemenyi
+
     test = nemenyi(scores, higher_is_better=higher_is_better, alpha=alpha)
     k = len(test.ranks)
     if len(names) != k:
