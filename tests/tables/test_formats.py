@@ -195,6 +195,8 @@ def test_an_opendocument_sheet(table_of):
         ("big5", "年齡 消費 地區 台北 高雄"),
         ("cp949", "나이 금액 지역 서울 부산"),
         ("cp932", "年齢 金額 地域 東京 ほっかいどう"),
+        ("cp1251", "возраст доход город Москва Омск"),
+        ("cp1252", "café País £ José ñ"),
         ("cp1252", "Größe año £ Zürich 5°"),
     ],
 )
@@ -242,6 +244,6 @@ def test_a_class_named_minus_is_a_class(table_of, head):
 
 
 def test_a_wrong_guess_of_the_encoding_shows_itself(table_of):
-    data = "возраст,y\n1.5,2\n2.5,7\n".encode("cp1251")
+    data = "długość,y\n1.5,2\n2.5,7\n".encode("cp1250")
     assert f"'{table_of(data).cells.columns[0]}'. If that is wrong" in table_of(data).notes[0]
-    assert table_of(data, encoding="cp1251").cells.columns == ["возраст", "y"]
+    assert table_of(data, encoding="cp1250").cells.columns == ["długość", "y"]

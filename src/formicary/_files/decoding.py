@@ -16,8 +16,9 @@ from formicary._files import limits
 from formicary._files.table import quoted
 
 BLOCK_BYTES = 2**22
-# With cp1251 or another Windows page among them, Western files that have few accents are misread.
-_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "big5", "cp932", "cp949")
+_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949")
+# The first is none of the signs that Western tables put side by side, such as £, ° and a hard space.
+_TWO_HIGH_BYTES = re.compile(rb"[^\0-\x80\x96\xa0\xa3\xb0\xb1].?[\x80-\xff]")
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,22 @@ class Text:
     def of(
         cls, stream: IO[bytes], name: str, encoding: str | None, whole: bool, likely: str | None = None
     ) -> Self:
-        """Measure the file. ASCII and figures show no encoding, so the sample is another block's words."""
+        """Measure the file. The first block that is not ASCII shows its encoding."""
         sample, n_lines = b"", 0
         while block := stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES):
             n_lines += occurrences(block, "\n") or occurrences(block, "\r")
             if not sample and (not block.isascii() or b"\0" in block):
-                sample = block if b"\0" in block else _words(block)
+                sample = block
             if whole:
                 limits.check_text_bytes(stream.tell(), name)
         found = (
             encoding
-            or chardet.detect(sample, include_encodings=_CANDIDATES, max_bytes=2 * BLOCK_BYTES)["encoding"]
+            or chardet.detect(
+                sample if b"\0" in sample else _telling_words(sample),
+                include_encodings=_CANDIDATES,
+                empty_input_encoding="cp1252" if sample else "utf-8",
+                max_bytes=2 * BLOCK_BYTES,
+            )["encoding"]
         )
         if likely and not encoding and not str(found).lower().startswith(("utf", "ascii")):
             found = likely
@@ -104,16 +110,17 @@ def occurrences(data: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == mark[0]))
 
 
-def _words(block: bytes) -> bytes:
-    cells = dict.fromkeys(block.replace(b",", b" ").replace(b";", b" ").split())
-    return b" ".join(cell for cell in cells if cell.strip(b'0123456789.-"'))
+def _telling_words(block: bytes) -> bytes:
+    """ASCII shows no encoding. Nor does a lone accent or sign, which chardet often takes for Cyrillic."""
+    words = dict.fromkeys(block.replace(b",", b" ").replace(b";", b" ").split())
+    return b"".join(word + b" " for word in words if not word.isascii() and _TWO_HIGH_BYTES.search(word))
 
 
 def _guessed(name: str, encoding: str, sample: bytes) -> str:
     """No guess is always right, so show the user a word by which to judge it."""
     word = re.search(r"\w{0,20}[^\0-\x7f]+\w*", sample.decode(encoding, "replace"))
     shown = f", in which it has {quoted(word[0])}" if word else ""
-    advice = f"If that is wrong, give another {option('encoding')}, such as cp1251."
+    advice = f"If that is wrong, give another {option('encoding')}, such as cp1250."
     return f"{name} was read in the encoding {encoding}{shown}. {advice}"
 
 
