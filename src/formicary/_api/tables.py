@@ -52,7 +52,7 @@ def cluster_table(
 
     Parameters
     ----------
-    table : path, pandas or polars frame, dict of columns, or array
+    table : path, pandas or polars frame, dict of columns, array, or sparse matrix
         A file may be CSV or other delimited text, gzip, xlsx, Parquet or .npy. A folder of Parquet parts,
         or a Dask array or frame, is clustered part by part and never held whole.
     method : str or estimator, default=None
@@ -82,8 +82,8 @@ def cluster_table(
     ignore, columns : str or list of str, default=()
         Columns to leave out, or the only ones to use.
     types : dict, default=None
-        By column name: "number", "date", "category", "boolean", "text", "vector", "tags", "ordinal", "time",
-        "direction", "position", "latitude" or "longitude".
+        By column name: "number", "date", "category", "boolean", "text", "vector", "sparse", "tags",
+        "ordinal", "time", "direction", "position", "latitude" or "longitude".
     orders : dict, default=None
         By column name, its answers from lowest to highest. That makes it an ordinal.
     weights : dict, default=None

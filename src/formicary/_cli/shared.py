@@ -23,7 +23,7 @@ _READING = {
     "missing": (list[str], "TEXT", "One more spelling of a missing cell, such as -999; repeat for more."),
 }
 _TYPE_HELP = (
-    "Read a column as number, date, category, boolean, text, vector, tags, ordinal, time, direction, "
+    "Read a column as number, date, category, boolean, text, vector, sparse, tags, ordinal, time, direction, "
     "position, latitude or longitude; repeat for more."
 )
 _SCALE_HELP = "Standardise each number, or none. By default the table decides."

@@ -8,11 +8,10 @@ import polars as pl
 from formicary._columns.prepared import Prepared
 from formicary._columns.values import whole_array
 from formicary._files.cells import as_text
-from formicary._files.sparse import SparseTable
 from formicary._files.table import Table, matching_names
 
 # SQL has no way to embed a text, and a vector is not a plain cell.
-NOT_FOR_SQL = ("text", "vector")
+NOT_FOR_SQL = ("text", "vector", "sparse")
 # PostgreSQL takes 1,664 columns in a SELECT, and a step may need half as many again as it is given.
 WIDEST_FOR_SQL = 1_000
 _ROWS, _CELLS = (100, 1_000), 25_000
@@ -26,7 +25,7 @@ def sample_of(prepared: Prepared) -> Sample:
     has_no_sql = len(encoder.weights) > WIDEST_FOR_SQL or any(
         column.feature.kind in NOT_FOR_SQL for column in encoder.columns
     )
-    if has_no_sql or whole_array(table) or isinstance(table, SparseTable):
+    if has_no_sql or whole_array(table):
         return {}
     names = matching_names(encoder.sources, list(table.schema))
     return sampled(table, names, int(np.clip(_CELLS // len(names), *_ROWS)))

@@ -47,7 +47,7 @@ def with_true_types(frame: pl.DataFrame, prepared: Prepared) -> pl.DataFrame:
 def _typed(reader: ValueReader, name: str, feature: Feature | None, kind: str) -> pl.Series:
     cells = reader.table.column(name)
     text = tidied(cells, MISSING_WORDS, reader.options.missing)
-    if not text.count() or kind in ("text", "tags", "vector", "position"):
+    if not text.count() or kind in ("text", "tags", "vector", "sparse", "position"):
         return cells
     if text.str.to_lowercase().drop_nulls().is_in(["true", "false"]).all():
         return text.str.to_lowercase() == "true"

@@ -18,6 +18,7 @@ from formicary._core.errors import InputError
 from formicary._files import limits
 from formicary._files.arrow import arrow_columns, without_extension
 from formicary._files.cells import MISSING_AMONG_VALUES
+from formicary._files.sparse import sparse_table
 from formicary._files.table import Table, distinct_names, quoted
 
 _SEQUENCES = (list, tuple, np.ndarray, set, frozenset)
@@ -62,6 +63,8 @@ class ArrayTable(Table):
 
 def frame_table(data: Any, name: str = "the table", first_row: int = 1) -> Table:
     """Wrap a frame, an array or a mapping of columns."""
+    if hasattr(type(data), "tocsr"):
+        return sparse_table(data, name, first_row)
     if type(data) in (np.ndarray, np.memmap) and _is_wide(data):
         limits.check_columns(data.shape[1], name)
         floats = np.float32 if data.itemsize <= 4 else np.float64
@@ -173,8 +176,6 @@ def _missing_as_none(cells: Iterable[Any]) -> list[Any]:
 
 
 def _from_array(data: Any, name: str) -> tuple[list[Any], list[pl.Series]]:
-    if hasattr(data, "tocsr"):
-        raise InputError("A sparse matrix is not a table. Give it to AntClustering, which keeps it sparse.")
     if isinstance(data, list | tuple):
         _check_items(data[:1], name)
         data = [row.tolist() if isinstance(row, np.ma.MaskedArray) else row for row in data]

@@ -23,7 +23,7 @@ def check_columns(count: int, name: str) -> None:
     if count > MAX_COLUMNS:
         raise InputError(
             f"{name} has {count:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "For wider data, give an array or a sparse matrix to AntClustering in Python."
+            "For wider data, give an array to AntClustering in Python, or use a sparse matrix."
         )
 
 

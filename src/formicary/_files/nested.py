@@ -15,7 +15,6 @@ import polars as pl
 from formicary._files import limits
 from formicary._files.cells import MISSING_AMONG_VALUES
 from formicary._files.frames import ArrayTable
-from formicary._files.sparse import SparseTable
 from formicary._files.table import Table, distinct_names, quoted
 
 # A column with more members than this is keyed by ids. Only its commonest get columns.
@@ -77,7 +76,7 @@ def with_members(read: Callable[[], Iterator[Table]], whole: bool) -> Iterator[T
     if first is None:
         return
     batches = chain([first], batches)
-    if isinstance(first, ArrayTable | SparseTable) or not (packed := _columns_of_json(first.cells)):
+    if isinstance(first, ArrayTable) or not (packed := _columns_of_json(first.cells)):
         del first
         yield from map(with_typed_members, batches)
         return

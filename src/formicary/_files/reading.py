@@ -30,7 +30,7 @@ from formicary._files.json_lines import is_json_lines, json_batches
 from formicary._files.nested import with_members
 from formicary._files.packed import unpacked
 from formicary._files.rows import joined
-from formicary._files.sparse import SparseTable, is_libsvm, is_matrix_market, sparse_batches
+from formicary._files.sparse import is_libsvm, is_matrix_market, sparse_batches
 from formicary._files.statistics import STATISTICS_FORMATS, read_statistics_file
 from formicary._files.table import ReadOptions, Table
 
@@ -51,15 +51,14 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
     batches, cells = [], 0
     for batch in read_batches(source, options or ReadOptions(), whole=True):
         cells += len(batch.rows) * len(batch.schema)
-        if not isinstance(batch, SparseTable):
-            limits.check_cells(cells, batch.name)
+        limits.check_cells(cells, batch.name)
         batches.append(batch)
     table = joined(batches)
     if not cells:
         raise InputError(f"There are no rows of data in {table.name}.")
     if not is_place(source):
         return table
-    # `replace` would make the cells of an array or a sparse matrix.
+    # `replace` would make the cells of an array, and drop a sparse matrix.
     vars(located := shallow_copy(table))["path"] = as_given(source)
     return located
 

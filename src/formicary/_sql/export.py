@@ -44,8 +44,9 @@ def to_sql(model: Model, table: str, dialect: str) -> str:
 def _check_kind(model: Model, column: Column) -> None:
     name, kind, form = column.name, column.feature.kind, model.record.form
     if kind in NOT_FOR_SQL:
+        cells = "sparse rows" if kind == "sparse" else f"{kind}s"
         raise InputError(
-            f"The model rests on the {kind}s in the column {quoted(name)}, which SQL cannot compare. Place "
+            f"The model rests on the {cells} in the column {quoted(name)}, which SQL cannot compare. Place "
             f"rows with `formicary predict`, or cluster again with {option('ignore', [name])}."
         )
     if kind == "position" and len(column.sources) == 1:

@@ -8,6 +8,7 @@ from formicary._columns.kinds.direction import Direction
 from formicary._columns.kinds.number import Number
 from formicary._columns.kinds.ordinal import Ordinal
 from formicary._columns.kinds.position import Position
+from formicary._columns.kinds.sparse import Sparse
 from formicary._columns.kinds.tags import Tags
 from formicary._columns.kinds.text import Text
 from formicary._columns.kinds.vector import Vector
@@ -23,6 +24,7 @@ KINDS: dict[str, type[Feature]] = {
         Boolean,
         Text,
         Vector,
+        Sparse,
         Tags,
         Ordinal,
         Time,
