@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
 from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score
@@ -12,8 +13,9 @@ from formicary import AntClustering, cluster_table
 from formicary._colony import constants
 from formicary._colony.graph import wideness
 from formicary._colony.placing import _count, _scores
+from formicary._colony.sides import Members, settled, top_sides
 from formicary._colony.splitting import Rule
-from formicary._colony.voters import Votes
+from formicary._colony.voters import Votes, disagreement
 
 
 def table(seed):
@@ -77,12 +79,41 @@ def test_the_sums_over_votes():
         rng.random(10),
     )
     votes, joined = Votes(labels, says[None]), (labels[:, None] == labels) @ says
-    some, others = np.arange(10), np.arange(20, 30)
-    masses = votes.masses(some, weights)
-    np.testing.assert_allclose(votes.pull(others, masses), joined[20:, :10] @ weights)
-    together = votes.together(masses, votes.masses(others, weights)) @ says
-    assert together == pytest.approx(weights @ joined[:10, 20:] @ weights)
-    np.testing.assert_allclose(votes.disagreement(some), pdist(labels[:10], "hamming", w=says), atol=1e-6)
+    together = votes.together(np.arange(10), weights) @ says
+    assert together == pytest.approx(weights @ joined[:10, :10] @ weights)
+    np.testing.assert_allclose(disagreement(labels, says), pdist(labels, "hamming", w=says), atol=1e-6)
+
+
+@pytest.mark.parametrize("in_units", [False, True])
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_settle_as_the_whole_table_of_agreements_would_have_them(seed, in_units):
+    rng = np.random.default_rng(seed)
+    points, weights, says = rng.normal(size=(60, 3)), rng.random(60) + 0.1, rng.dirichlet([1] * 8)
+    labels = (points @ rng.normal(size=(3, 8))).clip(-1, 1).round().astype(int) + 1
+    votes, joined = Votes(labels.astype(np.uint16), says[None]), (labels[:, None] == labels) @ says
+    units, second = np.arange(60 * in_units) % 7, np.zeros(60, bool)
+    sides = start = rng.random((2, 60)) * (rng.random((2, 60)) < 0.3)
+    for _ in range(8):
+        one, two = sides / sides.sum(axis=1, keepdims=True)
+        leaning = joined @ (two - one) - (two @ joined @ two - one @ joined @ one) / 4
+        near, far = one @ points, two @ points
+        nearness = 2 * (points - (near + far) / 2) @ (far - near) / np.square(far - near).sum()
+        leaning += 0.6 * (1 - np.average(abs(leaning), weights=weights)) * nearness.clip(-1, 1)
+        if in_units:
+            means = np.bincount(units, weights * leaning) / np.bincount(units, weights)
+            means[np.argsort(means)[[0, -1]]] = -1, 1
+            leaning = means[units]
+        if (second == (second := leaning > 0)).all() or not np.ptp(1 * second):
+            break
+        sides = weights * [~second, second]
+    members = Members(votes.labels, votes.starts, votes.cluster_says, points, weights)
+    np.testing.assert_allclose(settled(members, start, units, 0.6), leaning, atol=1e-9)
+
+
+def test_the_top_sides_of_a_linkage_pass_over_a_scrap():
+    merges = linkage(np.array([[0.0], [1], [2], [10], [11], [99]]), "average")
+    assert top_sides(merges, 1.0).tolist() == [[1, 1, 1, 1, 1, 0], [0, 0, 0, 0, 0, 1]]
+    assert top_sides(merges, 2.0).tolist() == [[1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 0]]
 
 
 def test_scores_and_shares_by_hand():

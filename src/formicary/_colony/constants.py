@@ -53,6 +53,8 @@ CLEAR, CHANCE_OF_ROWS = 0.75, 0.4
 LOYALTY = 0.3
 
 # Tree
+# A split starts from the linkage of so many of its rows, whose cost grows with their square.
+LINKED_ROWS = 250
 # Where the voters are unsure of a split, a row also leans to the nearer centre, by up to so much. In a wide
 # table it does not, since there the distance to a centre is mostly noise.
 CENTERING = 0.6

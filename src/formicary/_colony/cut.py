@@ -1,9 +1,9 @@
-"""One answer, read off the tree: its clusters, how far to trust them, and where any row goes."""
+"""One answer, read off the tree: its clusters, and how far to trust them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,9 +83,8 @@ class Cut:
         cut = self
         for label in np.unique(coarse[coarse >= 0]):
             rows = coarse == label
-            cut = cut.split(cut.labels == np.bincount(cut.labels[rows]).argmax(), len(np.unique(fine[rows])))[
-                0
-            ]
+            heir, n_parts = np.bincount(cut.labels[rows]).argmax(), len(np.unique(fine[rows]))
+            cut, _ = cut.split(cut.labels == heir, n_parts)
         return cut
 
     @property
@@ -93,13 +92,10 @@ class Cut:
         """Separate clusters have real gaps between them all, and four fifths of their rows are steady."""
         if self.tree.fewest == 1:
             return "none"
-        if len(self.shares) == 1:
+        if len(self.shares) == 1:  # A least size may leave the tree no other level.
             return Cut(self.tree, self.tree.free).verdict if self.tree.free > 1 else "overlapping"
-        return (
-            "separate"
-            if self.has_gaps and self.shares @ (self.trust.stability >= STEADY) >= 0.8
-            else "overlapping"
-        )
+        is_separate = self.has_gaps and self.shares @ (self.trust.stability >= STEADY) >= 0.8
+        return "separate" if is_separate else "overlapping"
 
     @cached_property
     def trust(self) -> Trust:
@@ -114,12 +110,15 @@ class Cut:
             opened = other.opened(self.level)
             found = dict(self._matched(level, other, other.clusters(opened)))
             ballots.append(np.array(list(found.values()))[other.labels(list(found))])
-            # A resample may make the same splits in another order, so the next ones count too.
-            nodes = {*opened, *other.clusters(opened), *found}
-            nodes |= {
-                side for split in map(other.split, nodes if opened else ()) if split for side in split.sides
-            }
-            stability.append(np.max([self._overlaps(node) for node in nodes], axis=0))
+            nodes = [*opened, *other.clusters(opened), *found]
+            common = np.array([self._common(node) for node in nodes])
+            best = self._overlaps(common)
+            # A resample may make the same splits in another order, so the next ones count too. But no part of
+            # a node overlaps a cluster by more than the node's share of it, which spares most of them.
+            may_gain = (common / self.shares > best + 1e-9).any(axis=1) & bool(opened)
+            splits = filter(None, map(other.split, compress(nodes, may_gain)))
+            parts = [self._common(side) for split in splits for side in split.sides]
+            stability.append(self._overlaps(np.array([*common, *parts])))
         return Trust(np.mean(stability, axis=0), np.ascontiguousarray(np.transpose(ballots), np.uint16))
 
     def compared(self, counts: Sequence[int]) -> list[dict[str, Any]]:
@@ -139,13 +138,15 @@ class Cut:
             })  # fmt: skip
         return found
 
-    def _overlaps(self, node: Node) -> np.ndarray:
-        evidence = self.tree.evidence
-        common = (
-            np.bincount(self.labels[node.rows], evidence.weights[node.rows], len(self.shares))
-            / evidence.total
-        )
-        return np.minimum(common / (self.shares + common.sum() - common), 1)
+    def _common(self, node: Node) -> np.ndarray:
+        """The share of the table that is both in the node and in each cluster."""
+        weights, total = self.tree.evidence.weights, self.tree.evidence.total
+        return np.bincount(self.labels[node.rows], weights[node.rows], len(self.shares)) / total
+
+    def _overlaps(self, common: np.ndarray) -> np.ndarray:
+        """Each cluster's best Jaccard index with any of some nodes, given what they have in `_common`."""
+        either = self.shares + common.sum(axis=1, keepdims=True) - common
+        return np.minimum(common / either, 1).max(axis=0)
 
     def _matched(self, ours: list[Node], other: Tree, theirs: list[Node]) -> Iterator[tuple[Node, int]]:
         """Pair another tree's nodes with ours, so that most rows agree, and split them where ours are."""

@@ -207,7 +207,8 @@ def as_estimator(method: Any) -> Any:
     """Return a fitted method as users know it."""
     if type(method) is not Ants:
         return method
-    vars(estimator := AntClustering()).update(vars(method))
+    estimator = AntClustering()
+    estimator.__dict__ = dict(vars(method))
     return estimator
 
 

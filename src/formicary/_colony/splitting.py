@@ -11,7 +11,8 @@ from scipy.cluster.hierarchy import linkage
 from scipy.special import expit
 
 from formicary._colony import constants as c
-from formicary._colony.voters import Votes
+from formicary._colony.sides import Members, settled, summed, top_sides
+from formicary._colony.voters import Votes, disagreement
 from formicary._core.labels import renumbered
 from formicary._geometry.points import as_points, is_wide
 from formicary._geometry.rows import Matrix, squared_lengths
@@ -95,21 +96,22 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
     # Even at the first level that can split this node, a side of this weight is no scrap.
     enough = c.SCRAP * total / (1 + total / evidence.total)
     # But a vote with most of the say, as a clear survey has, parts clusters of any size, and does so first.
-    says = evidence.votes.says[0]
-    units = islands if np.ptp(islands) or says.max() <= 0.5 else evidence.votes.labels[rows, says.argmax()]
-    is_decided = bool(np.ptp(units))
-    leaning = _leaning(evidence, rows, enough, renumbered(units) if is_decided else None)
+    votes, says, points = evidence.votes, evidence.votes.says[0], evidence.points.take(rows, axis=0)
+    members = Members(votes.labels.take(rows, axis=0), votes.starts, votes.cluster_says, points, weights)
+    units = islands if np.ptp(islands) or says.max() <= 0.5 else members.labels[:, says.argmax()]
+    is_decided, ranks = bool(np.ptp(units)), evidence.ranks[rows]
+    leaning = _leaning(evidence, members, ranks, enough, renumbered(units) if is_decided else rows[:0])
     second, rule, plane = leaning > 0, Rule.BENT, np.zeros(evidence.width)
     if not _has_both(second):
         return None
     if np.ptp(islands):
-        return Halves(second, Rule.GAP, plane, 2 + _priority(evidence, rows, second))
+        return Halves(second, Rule.GAP, plane, 2 + _priority(evidence, members, second))
     # A split that has to be moved to reach the least size comes after all that the voters made.
     rank = -1 if min(weights @ second, weights @ ~second) < evidence.least else is_decided
     enough *= not is_decided
     if not (is_fair := _is_allowed(evidence, weights @ second, total, enough)) or smooth:
-        fitted = _plane(evidence.points[rows], weights, second, evidence.ranks[rows])
-        margins, stakes = evidence.points[rows] @ fitted[:-1] + fitted[-1], weights * np.abs(leaning)
+        fitted = _plane(points, weights, second, ranks)
+        margins, stakes = points @ fitted[:-1] + fitted[-1], weights * np.abs(leaning)
         loss = stakes @ (second != (margins > 0)) / (2 * min(stakes @ second, stakes @ ~second) + 1e-300)
         if not is_fair or (evidence.width and loss <= evidence.plane_loss):
             if (shift := _shift(evidence, margins, weights, enough)) is None:
@@ -117,72 +119,38 @@ def halve(evidence: Evidence, rows: np.ndarray, smooth: bool) -> Halves | None:
             fitted[-1] -= shift
             second, rule = margins > shift, Rule.PLANE if evidence.width else Rule.BENT
         plane = fitted if evidence.width else plane
-    return Halves(second, rule, plane, rank + _priority(evidence, rows, second))
+    return Halves(second, rule, plane, rank + _priority(evidence, members, second))
 
 
-def _leaning(evidence: Evidence, rows: np.ndarray, enough: float, units: np.ndarray | None) -> np.ndarray:
+def _leaning(
+    evidence: Evidence, members: Members, ranks: np.ndarray, enough: float, units: np.ndarray
+) -> np.ndarray:
     """How each row leans to the second side of the better of two splits.
 
     One starts from the top of the average linkage of a sample, and the other across the rows' longest axis.
     """
-    weights, order = evidence.weights[rows], np.argsort(evidence.ranks[rows])
-    totals, count = np.cumsum(weights[order]), min(c.VOTING_ROWS // 4, 2 * len(rows))
-    sample = rows[order[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]]
-    merges = linkage(evidence.votes.disagreement(sample), "average")
-    starts = [
-        [(sample[each], np.ones(len(each))) for each in _top_sides(merges, count * enough / totals[-1])]
-    ]
-    offsets = evidence.points[rows] - weights @ evidence.points[rows] / totals[-1]
+    points, weights, order = members.points, members.weights, np.argsort(ranks)
+    totals, count = np.cumsum(weights[order]), min(c.LINKED_ROWS, 2 * len(order))
+    sample = order[np.searchsorted(totals, (np.arange(count) + 0.5) * totals[-1] / count)]
+    merges = linkage(disagreement(members.labels[sample], evidence.votes.says[0]), "average")
+    tops = top_sides(merges, count * enough / totals[-1])
+    starts = [np.array([np.bincount(sample, each, len(order)) for each in tops])]
+    offsets = points - weights @ points / totals[-1]
     along = offsets @ np.linalg.eigh(offsets.T * weights @ offsets)[1][:, -1]
     along -= 0 if _has_both(along > 0) else (along.min() + along.max()) / 2
-    starts += [[(rows[each], weights[each]) for each in (along <= 0, along > 0)]] * _has_both(along > 0)
-    leanings = [each for sides in starts if _has_both((each := _settled(evidence, rows, sides, units)) > 0)]
-    return max(leanings, key=lambda each: _priority(evidence, rows, each > 0), default=along)
+    starts += [_sides(weights, along > 0)] * _has_both(along > 0)
+    centering = c.CENTERING * (1.001 - evidence.wideness)
+    tried = (settled(members, start, units, centering) for start in starts)
+    leanings = [each for each in tried if _has_both(each > 0)]
+    return max(leanings, key=lambda each: _priority(evidence, members, each > 0), default=along)
 
 
-def _settled(
-    evidence: Evidence,
-    rows: np.ndarray,
-    sides: list[tuple[np.ndarray, np.ndarray]],
-    units: np.ndarray | None,
-) -> np.ndarray:
-    """Move each row to the side that it is more often put with, until few move. Any units move whole."""
-    votes, weights, points = evidence.votes, evidence.weights[rows], evidence.points[rows]
-    centering, second = c.CENTERING * (1.001 - evidence.wideness), np.zeros(len(rows), bool)
-    for _ in range(8):
-        masses = [votes.masses(side, shares / shares.sum()) for side, shares in sides]
-        # As in kernel k-means, a tight side draws less, or it would take rows from a loose one.
-        tighter = np.diff([votes.together(each, each) @ votes.says[0] for each in masses])
-        leaning = votes.pull(rows, masses[1] - masses[0]) - tighter / 4
-        near, far = (shares @ evidence.points[side] / shares.sum() for side, shares in sides)
-        nearness = (points - (near + far) / 2) @ (far - near) / (np.square(far - near).sum() / 2 + 1e-300)
-        leaning += centering * (1 - np.average(np.abs(leaning), weights=weights)) * nearness.clip(-1, 1)
-        if units is not None:
-            leanings = np.bincount(units, weights * leaning) / np.bincount(units, weights)
-            leanings[np.argsort(leanings)[[0, -1]]] = -1, 1
-            leaning = leanings[units]
-        if (second != (second := leaning > 0)).mean() < 0.002 or not _has_both(second):
-            break
-        sides = [(rows[each], weights[each]) for each in (~second, second)]
-    return leaning
+def _sides(weights: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return weights * np.array([~second, second])
 
 
 def _has_both(second: np.ndarray) -> bool:
     return bool(second.any() and not second.all())
-
-
-def _top_sides(merges: np.ndarray, enough: float) -> list[list[int]]:
-    """The leaves under the two children of the highest merge in which both have enough."""
-    count, children = len(merges) + 1, merges[:, :2].astype(int).tolist()
-    sizes = [1] * count + merges[:, 3].tolist()
-    small, large = sorted(children[-1], key=sizes.__getitem__)
-    while sizes[small] < enough and sizes[large] >= max(2 * enough, 2):
-        small, large = sorted(children[large - count], key=sizes.__getitem__)
-    sides = [[large], [small]]
-    for nodes in sides:
-        for node in nodes:  # The list grows as it is read.
-            nodes += children[node - count] if node >= count else ()
-    return [[node for node in nodes if node < count] for nodes in sides]
 
 
 def _plane(points: np.ndarray, weights: np.ndarray, second: np.ndarray, ranks: np.ndarray) -> np.ndarray:
@@ -221,13 +189,9 @@ def _shift(evidence: Evidence, margins: np.ndarray, weights: np.ndarray, enough:
     return None
 
 
-def _priority(evidence: Evidence, rows: np.ndarray, second: np.ndarray) -> float:
+def _priority(evidence: Evidence, members: Members, second: np.ndarray) -> float:
     """From 0 to 1: how seldom the voters join the two sides, and a little the variance that parts them."""
-    votes, masses, means, sizes = evidence.votes, [], [], []
-    for side in (rows[~second], rows[second]):
-        sizes.append((weights := evidence.weights[side]).sum())
-        masses.append(votes.masses(side, weights / sizes[-1]))
-        means.append(weights @ evidence.points[side] / sizes[-1])
-    ward = np.square(means[1] - means[0]).sum() / (1 / sizes[0] + 1 / sizes[1]) / evidence.total
-    parted = 1 - 0.999 * votes.together(*masses) @ votes.says[0]
+    masses, means = summed(members, sides := _sides(members.weights, second))
+    ward = np.square(means[1] - means[0]).sum() / (1 / sides.sum(axis=1)).sum() / evidence.total
+    parted = 1 - 0.999 * (masses[0] * masses[1]) @ members.says
     return float(parted * min(ward / (evidence.variance + 1e-300), 0.999) ** c.WARD_POWER)

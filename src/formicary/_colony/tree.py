@@ -132,8 +132,7 @@ class Tree:
         votes, shares = self.evidence.votes, self.evidence.weights / self.evidence.total
 
         def joined(node: Node) -> np.ndarray:
-            masses = votes.masses(node.rows, shares[node.rows])
-            return votes.together(masses, masses)
+            return votes.together(node.rows, shares[node.rows])
 
         # One vote with most of the say, such as a clear survey's, has weighed the number of clusters itself.
         (root,), unit_price = self.roots, c.PRICE * (1 - votes.says[0].max())

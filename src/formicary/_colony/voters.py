@@ -40,25 +40,17 @@ class Votes:
         return Votes(np.c_[self.labels, labels.astype(np.uint16)], says)
 
     @cached_property
-    def _starts(self) -> np.ndarray:
+    def starts(self) -> np.ndarray:
         """The clusters of all the votes are numbered through. This is where each vote's begin."""
         return np.r_[0, np.cumsum(self.labels.max(axis=0).astype(np.int64) + 1)]
 
-    def masses(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The weight that these rows have in each cluster of each vote."""
-        return _masses(self.labels, self._starts, rows, weights)
+    @cached_property
+    def cluster_says(self) -> np.ndarray:
+        return np.repeat(self.says[0], np.diff(self.starts))
 
-    def together(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """For each vote, the weight of the pairs that it joins between two sets, given as their `masses`."""
-        return np.add.reduceat(first * second, self._starts[:-1])
-
-    def pull(self, rows: np.ndarray, masses: np.ndarray) -> np.ndarray:
-        """For each row, the mass in its own cluster, as a mean over the votes."""
-        return _pull(self.labels, self._starts, rows, masses * np.repeat(self.says[0], np.diff(self._starts)))
-
-    def disagreement(self, rows: np.ndarray) -> np.ndarray:
-        """For each two rows, the share of the vote that parts them, in the order of SciPy's `pdist`."""
-        return _disagreement(self.labels[rows], self.says[0].astype(np.float32))
+    def together(self, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For each vote, the weight of the pairs of these rows that it joins."""
+        return np.add.reduceat(_masses(self.labels, self.starts, rows, weights) ** 2, self.starts[:-1])
 
 
 @one_blas_thread()
@@ -159,25 +151,15 @@ def _masses(labels: np.ndarray, starts: np.ndarray, rows: np.ndarray, weights: n
 
 
 @compiled
-def _pull(labels: np.ndarray, starts: np.ndarray, rows: np.ndarray, masses: np.ndarray) -> np.ndarray:
-    pulls = np.empty(len(rows))
-    for place in range(len(rows)):
-        own, pull = labels[rows[place]], 0.0
-        for vote in range(len(own)):
-            pull += masses[np.uint64(starts[vote] + own[vote])]
-        pulls[place] = pull
-    return pulls
-
-
-@compiled
-def _disagreement(labels: np.ndarray, says: np.ndarray) -> np.ndarray:
-    """Vote by vote along the later rows, so that the inner loop is vectorised."""
+def disagreement(labels: np.ndarray, says: np.ndarray) -> np.ndarray:
+    """For each two rows, the share of the vote that parts them, in the order of SciPy's `pdist`."""
+    # Vote by vote along the later rows, so that the inner loop is vectorised.
     columns, n_rows = np.ascontiguousarray(labels.T), len(labels)
     parted, at = np.zeros(n_rows * (n_rows - 1) // 2, np.float32), 0
     for row in range(n_rows):
         sums = parted[at : at + n_rows - row - 1]
         for vote in range(len(says)):
-            later, own, say = columns[vote, row + 1 :], labels[row, vote], says[vote]
+            later, own, say = columns[vote, row + 1 :], labels[row, vote], np.float32(says[vote])
             for other in range(len(sums)):
                 sums[other] += say if later[other] != own else np.float32(0)
         at += len(sums)

@@ -5,7 +5,6 @@ copula). So a skew, a correlation or a rating's steps are no evidence of groups.
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -27,8 +26,9 @@ def null_sampler(rows: np.ndarray, rng: np.random.Generator) -> Draw:
     categories = _categories(rows > ordered[0], is_binary)
     steps = np.column_stack([_steps_of_one_hump(column) for column in ordered.T])
     # Tied values share the mean of their ranks.
-    ends = [list(map(partial(np.searchsorted, side=side), ordered.T, rows.T)) for side in ("left", "right")]
-    scores = ndtri((np.add(*ends).T + 1) / 2 / (n_rows + 1))
+    pairs = zip(ordered.T, rows.T, strict=True)
+    ends = np.column_stack([each.searchsorted(own) + each.searchsorted(own, "right") for each, own in pairs])
+    scores = ndtri((ends + 1) / 2 / (n_rows + 1))
     scores = (scores - scores.mean(axis=0)) / scores.std(axis=0)
 
     def ranks(correlations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
