@@ -25,6 +25,11 @@ class Sample:
         """The rows of each cluster."""
         return np.split(self.rows, np.cumsum(np.bincount(self.clusters))[:-1])
 
+    def only(self, is_kept: np.ndarray) -> "Sample":
+        """The sample of some of its clusters."""
+        own, numbers = is_kept[self.clusters], np.cumsum(is_kept) - 1
+        return Sample(self.rows[own], numbers[self.clusters[own]], self.weights[own], int(is_kept.sum()))
+
     def tally(self, bins: np.ndarray, n_bins: int) -> np.ndarray:
         """Estimate how many rows of each cluster fall in each bin, in shape (n_clusters, n_bins)."""
         cells = np.bincount(self.clusters * n_bins + bins, self.weights, self.n_clusters * n_bins)

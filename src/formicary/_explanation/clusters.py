@@ -1,6 +1,6 @@
 """What sets each cluster apart, in the table's own units."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -86,7 +86,7 @@ def describe_clusters(
 
     `weights` has the features that made the clusters, by name. If the rows are a sample, each `stands_for`
     so many. An `earlier` name is kept if it still holds. What to say is chosen on a sample of a large table,
-    but the figures quoted are of all rows. No name or rule is sought for a cluster that is `known`.
+    but the figures quoted are of all rows. A cluster that is `known` gets only its size and stability.
 
     >>> from formicary._columns.kinds.number import Number
     >>> mass = Number("mass", np.r_[np.arange(10.0, 21), np.arange(50.0, 61)])
@@ -103,8 +103,10 @@ def describe_clusters(
     describing = {each.name for each in features if weights is not None and not weights.get(each.name)}
     is_describing = np.array([each.name in describing for each in features])
     offered = candidates(features, sample, is_describing)
+    is_new = np.array([label not in known for label in members])
+    offered = [each if wanted else ([], []) for each, wanted in zip(offered, is_new, strict=True)]
     all_traits = _traits(features, clusters, telling_columns(features, sample, offered))
-    all_typical, all_keywords = _typical_rows(features, sample), _keywords(features, clusters)
+    all_typical, all_keywords = _typical_rows(features, sample.only(is_new)), _keywords(features, clusters)
     everyone = clusters + [rows for label, rows in groups.items() if label < 0]
     sizes = np.array([len(rows) if stands_for is None else stands_for[rows].sum() for rows in everyone])
     panel, texts = (
@@ -114,9 +116,10 @@ def describe_clusters(
     no_traits = "No single column sets it apart" if len(members) > 1 else "The table forms one group"
     described = []
     for place, (label, rows) in enumerate(members.items()):
-        traits, typical, keywords = all_traits[place], all_typical[place], all_keywords[place]
+        traits, keywords = all_traits[place], all_keywords[place]
+        typical = next(all_typical) if is_new[place] else ()
         names, rule = ["all rows"], None
-        if len(members) > 1 and label not in known:
+        if len(members) > 1 and is_new[place]:
             offer = Offer.of(
                 panel, place, [features[choice.column] for choice in offered[place][0]], describing
             )
@@ -175,10 +178,10 @@ def _presence(present: np.ndarray, overall: float) -> Finding:
     return kind, phrase, {"share": share, "overall_share": overall}
 
 
-def _typical_rows(features: Sequence[Feature], sample: Sample) -> list[tuple[int, ...]]:
+def _typical_rows(features: Sequence[Feature], sample: Sample) -> Iterator[tuple[int, ...]]:
     """The rows nearest to their cluster's middle, counting a column from 0 to 1, and as 1 if missing."""
     distances = np.zeros(len(sample.rows))
     for feature in features:
         distances += np.where(feature.is_missing(feature.values[sample.rows]), 1, feature.atypicality(sample))
     ranked = replace(sample, rows=sample.rows[np.lexsort([distances.round(9), sample.clusters])])
-    return [tuple(rows[:_TYPICAL_ROWS].tolist()) for rows in ranked.split()]
+    yield from (tuple(rows[:_TYPICAL_ROWS].tolist()) for rows in ranked.split())

@@ -22,7 +22,6 @@ from formicary._files.form import Form
 from formicary._files.reading import local_copy
 from formicary._files.table import Table
 from formicary._files.writing import as_it_was
-from formicary._parts.folder import folder_parts
 from formicary._parts.table import Parts
 from formicary._pipeline.edits import Handiwork
 from formicary._pipeline.model import Model
@@ -121,6 +120,8 @@ def labeled_rows(path: Place) -> tuple[Parts, list[str]]:
 
     The parts name no files, so that new labels may replace these once every piece is staged.
     """
+    from formicary._parts.folder import folder_parts  # It loads pyarrow.
+
     parts = folder_parts(path) if path.suffix == ".parquet" else Parts.of(read_own_csv(path))
     if not (results := last_results(list(parts.schema))):
         raise InputError(
