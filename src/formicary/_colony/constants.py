@@ -1,4 +1,4 @@
-"""Every constant of the default method, in the order of its steps. docs/quality.md says what each earns."""
+"""The constants that shape the default method, in the order of its steps. docs/quality.md says what each earns."""
 
 # Graph
 # Neighbours a row in each colony: thin curves need few, overlapping clouds many.
@@ -32,6 +32,8 @@ ROUND = (0.5, 0.7)
 # The share of a cluster's link weight that may leave it across a real gap: if the survey's score is no more
 # than a long ring's chance pieces can reach, and if it is.
 GAPS, SCORE_OF_GAPS = (0.0004, 0.004), 2.5
+# From this score every boundary is a gap. Among hundreds of groups, a few always touch.
+SCORE_OF_ISLANDS = 5.75
 # Under this dimension the rows lie on curves and surfaces.
 FLAT = 2.5
 # Background noise is this many times as thinly spread as the median row.
@@ -49,6 +51,10 @@ SHRINKAGE = 0.3
 # Gaps are seen well in few dimensions. At this score a dimension, the survey has half of the say.
 # Past a resample's rows, chance adds to the score with their logarithm, and that does not count.
 CLEAR, CHANCE_OF_ROWS = 0.75, 0.4
+# The odds of its say grow with this power of that ratio, so that it soon has either most or little.
+SAY_POWER = 4
+# With so much of the say, the survey's islands are the free level, and no vote is cast to find it.
+DECISIVE = 0.9
 # An earlier model's share of the vote. It settles what the others leave open, and they can still move a row.
 LOYALTY = 0.3
 

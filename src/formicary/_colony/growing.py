@@ -68,7 +68,7 @@ def grow(
     if earlier and earlier[0].max() > 0:  # Its segments are worth keeping, even as slices of a cloud.
         most = np.inf
     say = found.say * (fewest > 1)  # In one plain cloud, whatever the survey saw is chance.
-    if say > 0.9 and found.labels.max() < fewest and not earlier:
+    if say > c.DECISIVE and found.labels.max() < fewest and not earlier:
         most = fewest  # No other level could outscore the survey's islands.
     poll = partial(_poll, landmarks, found.labels, say, earlier, how)
 

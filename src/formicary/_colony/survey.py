@@ -36,15 +36,8 @@ def survey(
     landmarks: Landmarks, min_size: float | None, wideness: float, seed: int, n_jobs: int | None
 ) -> Survey:
     least = min_size or max(c.NEIGHBORS, 0.01 * landmarks.weights.sum())
-    if len(landmarks) <= landmarks.rows.shape[1] + 1 and landmarks.weights.min() >= least:
-        # A few rows, each repeated and in a direction of its own, are the levels of a category.
-        each = np.arange(len(landmarks))
-        return Survey(1, np.inf, 0.99, each, each, find_remoteness(landmarks, each))
-    for k in range(len(landmarks) // 3, 1, -1) if len(landmarks) < 2 * c.NEIGHBORS else ():
-        # No colony can see groups that do not fill a neighbourhood, but k-means can if they are round.
-        each = renumbered(kmeans(landmarks.points, landmarks.trust, k, 3, np.random.default_rng(seed))[0])
-        if are_round(landmarks.points, landmarks.trust, each) and not min_size:
-            return Survey(1, np.inf, 0.99, each, each, find_remoteness(landmarks, each))
+    if (plain := _at_a_glance(landmarks, min_size, least, seed)) is not None:
+        return Survey(1, np.inf, _say(np.inf), plain, plain, find_remoteness(landmarks, plain))
     with stage("Gathering ants"):
         colonies = list(
             in_threads(lambda k: raise_colony(landmarks, k, seed, wideness), c.COLONY_SIZES, n_jobs)
@@ -58,21 +51,39 @@ def survey(
         labels = max(labels, _without_scraps(landmarks, best.graph, finer, min_size), key=roundness)
     thresholds, ratios = remoteness = find_remoteness(landmarks, labels)
     extra = huddles(landmarks, remoteness, least)
-    is_flat, certainty = landmarks.dimension < c.FLAT, best.score - c.SCORE_BEYOND_DOUBT
-    gap = c.GAPS[best.score > c.SCORE_OF_GAPS]
-    islands = labels if certainty > 1.75 else _islands(best.graph, labels, gap)
-    if not (is_flat or certainty > 0 or (best.score > c.SCORE_OF_GAPS and islands.max() == labels.max())):
+    is_flat, is_sure = landmarks.dimension < c.FLAT, best.score > c.SCORE_BEYOND_DOUBT
+    is_clear = best.score > c.SCORE_OF_GAPS
+    islands = labels if best.score > c.SCORE_OF_ISLANDS else _islands(best.graph, labels, c.GAPS[is_clear])
+    if not (is_flat or is_sure or (is_clear and islands.max() == labels.max())):
         # Off curves and surfaces, a few neighbours see a gap around some clumps by chance. Many do not.
-        islands = _islands(colonies[0].graph, labels, gap)
+        islands = _islands(colonies[0].graph, labels, c.GAPS[is_clear])
     labels, islands = (
         renumbered(np.where(extra < 0, each, each.max() + 1 + extra)) for each in (labels, islands)
     )
     excess = best.score - c.CHANCE_OF_ROWS * np.log(max(len(landmarks) / c.VOTING_ROWS, 1))
     # On curves and surfaces its say grows with its score. Anywhere, one beyond doubt has over half.
-    clarity = max(is_flat * excess / landmarks.dimension / c.CLEAR, (1 + certainty) * (certainty > 0))
-    clarity = min(clarity, 4) ** 4
+    on_curves, anywhere = excess / landmarks.dimension / c.CLEAR, 1 + best.score - c.SCORE_BEYOND_DOUBT
+    say = _say(max(is_flat * on_curves, is_sure * anywhere))
     remoteness = Remoteness(thresholds, np.where(extra < 0, ratios, 1 / c.THRESHOLDS[0]))
-    return Survey(best.size, best.score, clarity / (1 + clarity), labels, islands, remoteness)
+    return Survey(best.size, best.score, say, labels, islands, remoteness)
+
+
+def _say(clarity: float) -> float:
+    """A half at a clarity of 1. The voters always keep a little, by which a cluster can still be split."""
+    odds = min(clarity, c.SAY_POWER) ** c.SAY_POWER
+    return odds / (1 + odds)
+
+
+def _at_a_glance(landmarks: Landmarks, min_size: float | None, least: float, seed: int) -> np.ndarray | None:
+    """The groups of a table whose distinct rows are too few for any colony, if they are beyond doubt."""
+    if len(landmarks) <= landmarks.rows.shape[1] + 1 and landmarks.weights.min() >= least:
+        # A few rows, each repeated and in a direction of its own, are the levels of a category.
+        return np.arange(len(landmarks))
+    for k in range(len(landmarks) // 3, 1, -1) if len(landmarks) < 2 * c.NEIGHBORS and not min_size else ():
+        labels = renumbered(kmeans(landmarks.points, landmarks.trust, k, 3, np.random.default_rng(seed))[0])
+        if are_round(landmarks.points, landmarks.trust, labels):
+            return labels
+    return None
 
 
 def are_round(points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> bool:
