@@ -1,4 +1,4 @@
-"""The constants that shape the default method, in the order of its steps. docs/quality.md says what each earns."""
+"""The constants that shape the default method, by its steps. docs/quality.md says what the steps earn."""
 
 # Graph
 # Neighbours a row in each colony: thin curves need few, overlapping clouds many.
