@@ -93,8 +93,7 @@ class Ants:
             cut = self._chosen()
             return self._at(cut.split_as(*earlier[::-1]) if len(earlier) > 1 else cut)
 
-    def _guide(self, earlier: Any = None, sampler: Sampler | None = None, aim: Any = None) -> None:
-        """Give the next fit an earlier model as one more voter, null samples, or what regrows its tree."""
+    def _guide(self, earlier: Any, sampler: Sampler | None, aim: Any) -> None:
         self._earlier, self._sampler, self._aim = earlier, sampler, aim
 
     def _grow(self, X: Matrix, weights: np.ndarray) -> list[np.ndarray]:
@@ -160,11 +159,13 @@ class Ants:
     def _tree_cut(self) -> tuple[Cut, np.ndarray]:
         return self._cut, self._numbers[self._cut.labels]
 
+    def _tree_grown(self) -> Grown:
+        return self._grown
+
     def _at_cut(self, cut: Cut) -> Self:
         return copy.copy(self)._at(cut)
 
     def _without_rows(self) -> Self:
-        """A copy on the same tree, whose recuts label none of the rows of the fit."""
         bare = copy.copy(self)
         bare._located = None
         return bare

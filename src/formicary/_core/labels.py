@@ -6,6 +6,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from formicary._colony.cut import Cut
+    from formicary._colony.growing import Grown
 
 Verdict = Literal["separate", "overlapping", "none"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -75,6 +76,15 @@ class OfTree(Renumberable, Protocol):
 
     def _at_cut(self, cut: "Cut") -> "OfTree":
         """Return a copy with another cut of the same tree."""
+
+    def _tree_grown(self) -> "Grown":
+        """Return the tree, with what locates rows among its landmarks."""
+
+    def _without_rows(self) -> "OfTree":
+        """Return a copy on the same tree, whose recuts label none of the rows of the fit."""
+
+    def _guide(self, earlier: Any, sampler: Any, aim: Any) -> None:
+        """Give the next fit an earlier model as one more voter, null samples, or what regrows its tree."""
 
 
 def renumbered(labels: np.ndarray) -> np.ndarray:

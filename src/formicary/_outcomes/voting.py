@@ -104,7 +104,8 @@ def _as_before(earlier: Any) -> Aim | None:
 
 def _inherited(model: Ants, grown: Grown, rows: np.ndarray, earlier: list[np.ndarray]) -> Grown:
     """Each landmark gets the votes of the earlier model's nearest."""
-    votes, nearest = model._tree_cut()[0].tree.evidence.votes, model._locate(rows).nearest.indices[:, 0]
+    locator, _, tree = model._tree_grown()
+    votes, nearest = tree.evidence.votes, locator.nearest(locator.projected(rows, 1), 1).indices[:, 0]
     return _regrown(grown, Votes(votes.labels[nearest], votes.says), earlier)
 
 

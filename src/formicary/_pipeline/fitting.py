@@ -59,7 +59,7 @@ def fitted(run: Run, workers: Workers) -> Result:
     """Fit a copy of the estimator, from the earlier model's clusters if the method can start there."""
     request, X, earlier = run.request, run.prepared.X, run.request.earlier
     estimator = deepcopy(request.estimator)
-    if hasattr(estimator, "_guide"):
+    if isinstance(estimator, OfTree):
         estimator._guide(
             earlier and _voter(earlier.predictor, request.keeps_edits), cell_sampler(run.prepared), run.aim
         )

@@ -77,14 +77,14 @@ class _Others(Locator):
 
 def _of_tree(model: Model) -> Scorer:
     cut, labels = model.predictor._tree_cut()
-    locator, evidence = model.predictor._grown.locator, cut.tree.evidence
+    locator, evidence = model.predictor._tree_grown().locator, cut.tree.evidence
     numbers, rows, weights = (
         model.edits.unsplit_numbers(model.n_fitted)[labels],
         evidence.rows,
         evidence.weights,
     )
     as_new = Located(rows, _Others(*locator).nearest(rows, None))
-    places = as_new.placed(cut, model.predictor._grown.remoteness, with_confidence=False).labels
+    places = as_new.placed(cut, model.predictor._tree_grown().remoteness, with_confidence=False).labels
     wanted, folds = numbers[[node.rows[0] for node in cut.clusters]][places], folds_of(len(rows))
     # A row that has copies stays a landmark when one of them is held out.
     has_copies = (weights >= 2) & (len(rows) <= ALL_ROWS and np.allclose(weights, weights.round(), atol=0.01))
