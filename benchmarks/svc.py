@@ -2,9 +2,9 @@
 
     python benchmarks/svc.py DATA [--part NAME]...
 
-DATA holds `shapes/*.csv.gz` (Gagolewski's suite: columns x0... and label0..., where 0 is noise) and `uci/`
-(as for `formicary reproduce --data`). Times are CPU seconds on one thread. The parts `noise` and `ablation`
-take 5 to 10 minutes; the others take a minute or two each.
+DATA holds `shapes/*.csv.gz` (Gagolewski's suite: columns x0... and label0..., where 0 is noise). Times
+are CPU seconds on one thread. The parts `noise` and `ablation` take 5 to 10 minutes; the others
+take a minute or two each.
 """
 
 import argparse
@@ -19,12 +19,10 @@ from unittest.mock import patch
 import numpy as np
 from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
-from sklearn.preprocessing import minmax_scale
 
 from formicary import AntColonyReducer, NearestNeighborClustering
-from formicary._experiments.svc_report import PRINTED_SECONDS
 from formicary._experiments.svc_trials import REDUCERS, timed_fit, with_noise
-from formicary._experiments.uci import LabeledSet, load_uci
+from formicary._experiments.uci import LabeledSet
 from formicary._svc import trails
 
 
@@ -65,17 +63,6 @@ def noise(data):
             print(
                 f"  {name:5} ARI {aris.mean():.3f}  {times[name]:6.1f} s  {ratio:.3f} of the unreduced time"
             )
-
-
-def paper(data):
-    sets, left_out = load_uci(PRINTED_SECONDS, data / "uci")
-    if left_out:
-        raise SystemExit(f"Sets are missing: {left_out}")
-    snn, aco = (
-        sum(timed_fit(minmax_scale(X), REDUCERS[name]).seconds for X, _ in sets.values())
-        for name in ("SNN", "ACO")
-    )
-    print(f"The paper's six sets: ACO {aco:.1f} s, SNN {snn:.1f} s, ratio {aco / snn:.2f}")
 
 
 def suite(data):
@@ -154,7 +141,7 @@ def clouds(data):
         print(f"  {n_columns:2} columns: {whole} of {len(draws)}")
 
 
-PARTS = {part.__name__: part for part in (scale, suite, paper, clouds, noise, ablation)}
+PARTS = {part.__name__: part for part in (scale, suite, clouds, noise, ablation)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

@@ -137,12 +137,12 @@ def _one_a_row(labels: ArrayLike, name: str, n_rows: int | None = None) -> np.nd
         raise InputError(f"{name} has shape {values.shape}. It needs one label for each row.")
     if n_rows not in (None, len(values)):
         raise InputError(f"{name} has {len(values)} labels for {n_rows} rows.")
-    if _missing(values).any():
+    if are_missing(values).any():
         raise InputError(f"{name} has a missing value. Leave out the rows without a label.")
     return values
 
 
-def _missing(labels: np.ndarray) -> np.ndarray:
+def are_missing(labels: np.ndarray) -> np.ndarray:
     """Mark None, NaN and pandas' NA, which is neither equal nor unequal to itself."""
     if labels.dtype != object:
         return labels != labels

@@ -7,7 +7,6 @@ import pytest
 
 from formicary._experiments import svc_paper
 from formicary._experiments.running import Runner
-from formicary._experiments.svc_report import Run, _by_noise
 from formicary._experiments.svc_trials import scores, with_noise
 from formicary._experiments.uci import LabeledSet
 
@@ -31,9 +30,8 @@ def test_it_writes_its_tables_and_names_the_sets_left_out(tmp_path, monkeypatch)
 
 
 def test_the_spread_is_over_draws_and_not_over_sets():
-    aris = {("a", 0): 0.0, ("b", 0): 0.4, ("a", 1): 0.2, ("b", 1): 1.0}
-    runs = [Run(name, "ACO", 0.2, seed, 9, 9, 1, ari, 1, 2, 1) for (name, seed), ari in aris.items()]
-    assert "0.400 ± 0.283" in _by_noise(runs)
+    aris = np.reshape([[0.0, 0.4], [0.2, 1.0]], (2, 2, 1, 1))
+    assert svc_paper.over_draws(aris).ravel() == pytest.approx([0.4, 0.283], abs=1e-3)
 
 
 def test_added_noise_stays_in_the_box_and_is_not_scored():

@@ -1,22 +1,13 @@
-"""`compare`: what `formicary compare` does, from Python, and its runs spread over a Dask cluster."""
+"""`compare`: what `formicary compare` does, from Python."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
 from formicary._core.progress import showing_progress
-from formicary._core.threads import one_blas_thread
 from formicary._experiments.comparison import DEFAULT_METHODS, compare_sets, labeled_sets
 from formicary._experiments.results import Comparison
-from formicary._experiments.running import Item, Result, Runner
-from formicary._tasks.workers import OnDask, connected
-
-# A run is timed by its process's CPU clock, so a worker with several threads must take them in turn.
-_alone = threading.Lock()
+from formicary._experiments.running import runner_for
 
 
 def compare(
@@ -71,31 +62,3 @@ def compare(
     """
     with showing_progress(verbose), runner_for(scheduler, n_jobs) as runner:
         return compare_sets(labeled_sets(datasets, truth), methods, n_runs, alpha, runner, random_state)
-
-
-@dataclass(frozen=True)
-class _DaskRunner(Runner):
-    client: Any = None
-
-    def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], description: str
-    ) -> list[Result]:
-        from dask import delayed
-
-        jobs = [delayed(partial(function, item), traverse=False) for item in items]
-        return OnDask(self.client).map(_run, jobs, description)
-
-
-@contextmanager
-def runner_for(scheduler: Any, n_jobs: int | None) -> Iterator[Runner]:
-    """Yield what runs jobs on the scheduler's workers, or with no scheduler on `n_jobs` processes here."""
-    if scheduler is None:
-        yield Runner(n_jobs)
-        return
-    with connected(scheduler) as client:
-        yield _DaskRunner(client=client)
-
-
-def _run(job: Callable[[], Result]) -> Result:
-    with _alone, one_blas_thread():
-        return job()

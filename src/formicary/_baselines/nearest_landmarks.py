@@ -1,7 +1,7 @@
 """How the default method places rows in a model of format 1 or 2, which has one level and no tree."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -9,17 +9,6 @@ from sklearn.base import BaseEstimator
 from formicary._core.compiled import compiled
 from formicary._core.labels import VERDICTS, Placement
 from formicary._geometry.locator import Locator, State, measurable, restored
-
-
-class _Ballots(NamedTuple):
-    """For each landmark: its cluster, the nearest other one, its share of the vote against that rival, its
-    radius over its threshold, and that threshold."""
-
-    clusters: np.ndarray
-    rivals: np.ndarray
-    loyalties: np.ndarray
-    remoteness: np.ndarray
-    thresholds: np.ndarray
 
 
 @dataclass(eq=False, repr=False)
@@ -65,7 +54,7 @@ class NearestLandmarks(BaseEstimator):
         self._state, self.locator = state, Locator.restore(state, self.metric, n_columns)
         shape = self.locator.landmarks.rows.shape[:1]
         clusters = restored(state, "clusters", shape, 0, shape[0] - 1).astype(np.int64)
-        self._ballots = _Ballots(
+        self._ballots = (
             clusters,
             restored(state, "rivals", shape, 0, clusters.max()).astype(np.int64),
             restored(state, "loyalties", shape, 0, 1),
@@ -93,7 +82,11 @@ def _vote(
     scores: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    """The remoter an outlier, the more of its probability is spread evenly over all the clusters."""
+    """The remoter an outlier, the more of its probability is spread evenly over all the clusters.
+
+    A landmark's rival is the nearest other cluster, its loyalty its share of the vote against that one, and
+    its remoteness its radius over its threshold.
+    """
     consulted = landmarks.shape[1]
     for row in range(len(landmarks)):
         total, ratio, reach = 0.0, 0.0, np.inf

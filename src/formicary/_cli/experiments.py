@@ -51,8 +51,8 @@ def compare(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Score several methods against the known classes of your files, and test which differ."""
-    from formicary._api.comparison import runner_for
     from formicary._experiments.comparison import DEFAULT_METHODS, compare_sets, labeled_sets
+    from formicary._experiments.running import runner_for
 
     if out is not None:
         out = out.expanduser()
@@ -80,8 +80,8 @@ def reproduce(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Redo a paper's tables and figures, with its printed values beside ours."""
-    from formicary._api.comparison import runner_for
     from formicary._experiments import nacre_paper, svc_paper
+    from formicary._experiments.running import runner_for
 
     data, out = data and data.expanduser(), (out or Path(f"reproduced-{paper}")).expanduser()
     check_targets([out / _OUTPUTS[0]], [])

@@ -1,23 +1,26 @@
 """The NAC-RE paper's comparison, for any data and any clusterers."""
 
+import time
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from numbers import Integral
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array, check_scalar
+from sklearn.base import clone
+from sklearn.utils import check_array
 
 from formicary._core.errors import InputError
-from formicary._experiments.results import Comparison
+from formicary._core.labels import adjusted_rand_index
+from formicary._experiments.results import MEASURES, Comparison
 from formicary._experiments.running import Runner
-from formicary._experiments.trials import Entry, run_trials
 from formicary._experiments.uci import LabeledSet
+from formicary._geometry.estimators import check_value
 from formicary._methods import METHODS_THAT_NEED_K, make_method
-from formicary.metrics import _missing
+from formicary.metrics import are_missing, dunn_index, error_rate, f_measure
 
 DEFAULT_METHODS = ("ants", "nacre", "kmeans", "kernel-kmeans")
 
@@ -26,16 +29,64 @@ def compare_sets(
     sets: Mapping[str, LabeledSet], methods: Any, n_runs: int, alpha: float, runner: Runner, seed: int
 ) -> Comparison:
     """Compare methods on sets that are already loaded."""
-    check_scalar(n_runs, "n_runs", Integral, min_val=1)
-    check_scalar(seed, "random_state", Integral, min_val=0)
+    check_value("n_runs", n_runs, int)
+    check_value("random_state", seed, int, "[0, inf)")
     if not 0 < alpha < 1:
         raise InputError(f"alpha is {alpha!r}. It must lie between 0 and 1, such as 0.05.")
     named = _named(methods)
-    entries = {
-        name: Entry([data] * n_runs, {title: model_for(method, data) for title, method in named.items()})
-        for name, data in sets.items()
+    models = {name: {title: model_for(m, data) for title, m in named.items()} for name, data in sets.items()}
+    draws = {name: [data] * n_runs for name, data in sets.items()}
+    return run_trials(draws, models, alpha, runner, "Comparing", seed)
+
+
+def run_trials(
+    draws: Mapping[str, Sequence[LabeledSet]],
+    models: Mapping[str, Mapping[str, Any]],
+    alpha: float,
+    runner: Runner,
+    description: str,
+    seed: int = 0,
+) -> Comparison:
+    """Fit each set's models to each of its draws, with the seeds `seed`, `seed + 1` and so on."""
+    methods = tuple(next(iter(models.values())))
+    trials = {
+        (name, method, run): (models[name][method], data, seed + run)
+        for name, method in product(draws, methods)
+        for run, data in enumerate(draws[name])
     }
-    return Comparison(tuple(sets), tuple(named), *run_trials(entries, runner, "Comparing", seed), alpha)
+    outcomes = dict(zip(trials, runner.map(_score, trials.values(), description), strict=True))
+    refusals = {key[:2]: outcome for key, outcome in outcomes.items() if isinstance(outcome, str)}
+    blank = dict.fromkeys(MEASURES, np.nan)
+    scores = [blank if isinstance(each, str) else each for each in outcomes.values()]
+    runs = {key: np.reshape([run[key] for run in scores], (len(draws), len(methods), -1)) for key in MEASURES}
+    return Comparison(tuple(draws), methods, runs, refusals, alpha)
+
+
+def _score(trial: tuple[Any, LabeledSet, int]) -> dict[str, float] | str:
+    """Return the measures of one fit, or the message with which the method refused."""
+    model, (X, y), seed = trial
+    model, rows = seeded(model, seed), X.copy()  # A model may be set to work in place.
+    start = time.process_time()
+    try:
+        labels = np.maximum(model.fit_predict(rows), -1)  # HDBSCAN has several negative labels.
+    except InputError as refusal:
+        return str(refusal)
+    seconds = time.process_time() - start
+    known = y[y >= 0], labels[y >= 0]
+    return {
+        "F": f_measure(*known),
+        "ARI": adjusted_rand_index(*known),
+        "DI": dunn_index(X, labels, kind="centroid"),
+        "ER": 100 * error_rate(*known),
+        "T": seconds,
+        "k": len(np.unique(labels[labels >= 0])),
+    }
+
+
+def seeded(model: Any, seed: int) -> Any:
+    """Return a fresh copy, with every `random_state` in it set."""
+    keys = [key for key in model.get_params() if key.split("__")[-1] == "random_state"]
+    return clone(model).set_params(**dict.fromkeys(keys, seed))
 
 
 def model_for(method: Any, data: LabeledSet) -> Any:
@@ -114,7 +165,7 @@ def _checked(X: Any, y: Any) -> LabeledSet:
     X, y = check_array(X, dtype=np.float64, input_name="X"), np.asarray(y)
     if y.shape != (len(X),):
         raise InputError(f"There are {len(X)} rows, but the classes have shape {y.shape}.")
-    known = ~_missing(y)
+    known = ~are_missing(y)
     classes = np.full(len(y), -1)
     classes[known] = np.unique(y[known], return_inverse=True)[1]
     if classes.max() < 1:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist
 
 from formicary._core.progress import track
-from formicary._experiments.trials import MEASURES
+from formicary._experiments.results import MEASURES
 from formicary._experiments.uci import LabeledSet
 from formicary._grid.layout import chosen_bandwidth, projection
 from formicary.entropy import feature_space_distance

@@ -12,21 +12,12 @@ from formicary import datasets
 from formicary._core.files import written_together
 from formicary._experiments import figures
 from formicary._experiments import nacre_printed as printed
-from formicary._experiments.comparison import model_for
+from formicary._experiments import nacre_tables as tables
+from formicary._experiments.comparison import model_for, run_trials
 from formicary._experiments.markdown import as_text
 from formicary._experiments.nacre_ablation import VARIANTS
-from formicary._experiments.nacre_tables import (
-    ablation_table,
-    columns,
-    control_table,
-    counts_table,
-    critical_values_table,
-    ranks_table,
-    scores_table,
-)
 from formicary._experiments.results import Comparison, write_runs
 from formicary._experiments.running import Runner
-from formicary._experiments.trials import Entry, run_trials
 from formicary._experiments.uci import LabeledSet, load_uci
 from formicary._grid import ATTA, NACRE
 from formicary.plot._animation import animate_ants
@@ -50,8 +41,6 @@ _METHODS = {
 }
 _ALPHA = 0.1  # That of Fig. 5.
 
-_Draws = dict[str, list[LabeledSet]]
-
 
 def reproduce(data: Path | None, out: Path, runner: Runner, n_runs: int = 10) -> str:
     """Write the tables, each run's scores and the figures into `out`, and return the tables."""
@@ -60,8 +49,9 @@ def reproduce(data: Path | None, out: Path, runner: Runner, n_runs: int = 10) ->
         name: [_scaled(*make(random_state=run)) for run in range(n_runs)] for name, make in _SYNTHETIC.items()
     }
     draws |= {name: [_scaled(*rows)] * n_runs for name, rows in real.items()}
-    ours = _compare(draws, _methods_for, runner, "Running the methods")
-    ablation = _compare(draws, lambda name, rows: VARIANTS, runner, "Running the ablation")
+    models = {name: _methods_for(name, runs[0]) for name, runs in draws.items()}
+    ours = run_trials(draws, models, _ALPHA, runner, "Running the methods")
+    ablation = run_trials(draws, dict.fromkeys(draws, VARIANTS), _ALPHA, runner, "Running the ablation")
     report = _report(ours, ablation, left_out, [int(runs[0].y.max()) + 1 for runs in draws.values()])
     with written_together() as draft_of:
         draft_of(out / "results.md").write_text(report, encoding="utf-8")
@@ -82,14 +72,6 @@ def _methods_for(name: str, rows: LabeledSet) -> dict[str, Any]:
     return models
 
 
-def _compare(
-    draws: _Draws, models_for: Callable[[str, LabeledSet], dict[str, Any]], runner: Runner, description: str
-) -> Comparison:
-    entries = {name: Entry(runs, models_for(name, runs[0])) for name, runs in draws.items()}
-    methods = tuple(next(iter(entries.values())).models)
-    return Comparison(tuple(entries), methods, *run_trials(entries, runner, description), _ALPHA)
-
-
 def _report(ours: Comparison, ablation: Comparison, left_out: dict[str, str], classes: list[int]) -> str:
     n_runs = ours.runs["F"].shape[2]
     parts = [
@@ -102,27 +84,27 @@ def _report(ours: Comparison, ablation: Comparison, left_out: dict[str, str], cl
         "hardware. A dash is a Dunn index of one cluster.",
         *(f"**{name} was left out**: {as_text(reason)}." for name, reason in left_out.items()),
         "## Table 6: NAC-RE and the methods without ants",
-        scores_table(ours, (*printed.TABLE_6, "AntClustering")),
+        tables.scores_table(ours, (*printed.TABLE_6, "AntClustering")),
         "## Table 7: the ant methods",
-        scores_table(ours, printed.TABLE_7),
+        tables.scores_table(ours, printed.TABLE_7),
         "## Tables 8 to 10: critical values and differences for eight sets",
-        critical_values_table(),
+        tables.critical_values_table(),
         "## Table 11: mean ranks of the methods of Table 6",
-        ranks_table(ours, printed.TABLE_6, printed.TABLE_11),
+        tables.ranks_table(ours, printed.TABLE_6, printed.TABLE_11),
         "## Table 12: mean ranks of the methods of Table 7",
-        ranks_table(ours, printed.TABLE_7, printed.TABLE_12),
+        tables.ranks_table(ours, printed.TABLE_7, printed.TABLE_12),
         f"## NAC-RE against each ant method, by the Bonferroni-Dunn test at alpha {_ALPHA}",
-        control_table(ours, printed.TABLE_7),
+        tables.control_table(ours, printed.TABLE_7),
         "## Clusters found",
-        counts_table(ours, classes),
+        tables.counts_table(ours, classes),
         "## Ablation: F of NAC-RE's variants, all read from the grid in the same way",
-        ablation_table(ablation, _REAL),
+        tables.ablation_table(ablation, _REAL),
     ]
     return "\n\n".join(parts) + "\n"
 
 
 def _draw(ours: Comparison, sets: dict[str, LabeledSet], path_of: Callable[[str], Path]) -> None:
-    scores = {measure: columns(ours, measure, printed.TABLE_7) for measure in printed.SCORES}
+    scores = {measure: tables.columns(ours, measure, printed.TABLE_7) for measure in printed.SCORES}
     figures.save_kernels(path_of("fig4-kernels.png"))
     figures.save_ranks(scores, printed.TABLE_7, _ALPHA, path_of("fig5-ranks.png"))
     figures.save_projections({name: sets[name] for name in _SYNTHETIC}, 2, path_of("fig6-projections.png"))

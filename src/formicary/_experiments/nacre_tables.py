@@ -4,28 +4,20 @@ import numpy as np
 
 from formicary._experiments import nacre_printed as printed
 from formicary._experiments.markdown import number, table
-from formicary._experiments.results import Comparison
-from formicary._experiments.trials import MEASURES
+from formicary._experiments.results import MEASURES, Comparison
 from formicary.stats import bonferroni_dunn, friedman, iman_davenport, nemenyi
 
 
 def scores_table(ours: Comparison, methods: tuple[str, ...]) -> str:
-    """Table 6 or 7, a measure at a time. Each cell is ours, then the paper's in brackets if it has one."""
-    in_paper = tuple(method for method in methods if method in printed.METHODS)
-    rows = []
+    """Table 6 or 7, a measure at a time. The paper's methods come first, with its figures in brackets."""
+    rows, in_paper = [], tuple(method for method in methods if method in printed.METHODS)
     for measure in printed.SCORES:
-        spec = MEASURES[measure].format
-        mine = _with_mean(columns(ours, measure, methods))
-        theirs = _with_mean(printed.printed_scores(measure, ours.datasets, in_paper))
-        for name, my_row, their_row in zip((*ours.datasets, "mean"), mine, theirs, strict=True):
-            shown = ".2f" if measure == "T" else spec
-            beside = {
-                method: f" ({value:{shown}})" for method, value in zip(in_paper, their_row, strict=True)
-            }
-            cells = [
-                number(value, spec) + beside.get(key, "") for key, value in zip(methods, my_row, strict=True)
-            ]
-            rows.append([measure, name, *cells])
+        spec, mine = MEASURES[measure].format, _with_mean(columns(ours, measure, methods))
+        cells = [[number(value, spec) for value in row] for row in mine]
+        theirs = printed.printed_scores(measure, ours.datasets, in_paper)
+        for (row, column), value in np.ndenumerate(_with_mean(theirs)):
+            cells[row][column] += f" ({value:{'.2f' if measure == 'T' else spec}})"
+        rows += [[measure, name, *row] for name, row in zip((*ours.datasets, "mean"), cells, strict=True)]
     return table(["Measure", "Set", *methods], rows, text_columns=2)
 
 
@@ -70,15 +62,8 @@ def critical_values_table() -> str:
         ours = [test(scores, alpha=alpha).critical_value for test in (friedman, iman_davenport)]
         ours += [test.critical_value for test in pairwise] + [test.critical_difference for test in pairwise]
         rows.append([str(n_methods), str(alpha), *map("{:.3f} ({:g})".format, ours, theirs)])
-    tests = [
-        "Friedman",
-        "Iman-Davenport",
-        "Nemenyi q",
-        "Bonferroni-Dunn q",
-        "Nemenyi CD",
-        "Bonferroni-Dunn CD",
-    ]
-    return table(["Methods", "Alpha", *tests], rows)
+    pairs = [f"{test} {value}" for value in ("q", "CD") for test in ("Nemenyi", "Bonferroni-Dunn")]
+    return table(["Methods", "Alpha", "Friedman", "Iman-Davenport", *pairs], rows)
 
 
 def counts_table(ours: Comparison, classes: list[int]) -> str:

@@ -3,14 +3,31 @@
 import csv
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from formicary._core.errors import InputError
 from formicary._experiments.markdown import as_text, number, table
-from formicary._experiments.trials import MEASURES, summarized
 from formicary.stats import friedman, iman_davenport, nemenyi
 
+
+class Measure(NamedTuple):
+    """How a measure is shown. `higher_is_better` is None for one that is not ranked."""
+
+    title: str
+    format: str
+    higher_is_better: bool | None
+
+
+MEASURES = {
+    "F": Measure("F-measure", ".3f", True),
+    "ARI": Measure("Adjusted Rand index", ".3f", True),
+    "DI": Measure("Dunn index, centroid form", ".3f", True),
+    "ER": Measure("Error rate, %", ".2f", False),
+    "T": Measure("CPU seconds", ".3f", False),
+    "k": Measure("Clusters found", ".1f", None),
+}
 RANKED = tuple(key for key, measure in MEASURES.items() if measure.higher_is_better is not None)
 
 
@@ -42,7 +59,11 @@ class Comparison:
         """Return the means over the runs (for "T" the medians), of shape (n_sets, n_methods)."""
         if measure not in MEASURES:
             raise InputError(f"There is no measure named {measure!r}. Choose from: {', '.join(MEASURES)}.")
-        return summarized(self.runs, measure)
+        values, summary = self.runs[measure], np.full((len(self.datasets), len(self.methods)), np.nan)
+        scored = ~np.isnan(values).all(axis=2)
+        # The median leaves out the compiling of a first run.
+        summary[scored] = (np.nanmedian if measure == "T" else np.nanmean)(values[scored], axis=1)
+        return summary.round(12)  # Rounding errors must not break a tie in the ranks.
 
     def to_markdown(self) -> str:
         """Return a table for each measure and, given two or more sets and methods, the rank tests."""

@@ -6,20 +6,15 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from formicary._colony.estimator import AntClustering
 from formicary._core.labels import adjusted_rand_index
+from formicary._experiments.comparison import seeded
 from formicary._experiments.uci import LabeledSet
-from formicary._svc import (
-    AntColonyReducer,
-    RedundantPointReducer,
-    SharedNeighborReducer,
-    SupportVectorClustering,
-)
-from formicary._svc.ant_reducer import default_size
-from formicary._svc.reducers import Reducer, Selection
+from formicary._svc.ant_reducer import AntColonyReducer, default_size
+from formicary._svc.estimator import SupportVectorClustering
+from formicary._svc.reducers import Reducer, RedundantPointReducer, Selection, SharedNeighborReducer
 from formicary.metrics import error_rate
 
 
@@ -31,7 +26,7 @@ class RandomReducer(Reducer):
 
     def _select(self, rows: np.ndarray, weights: np.ndarray) -> Selection:
         kept = np.random.default_rng(self.random_state).permutation(len(rows))[: default_size(len(rows))]
-        return Selection(kept, weights[kept] * (weights.sum() / weights[kept].sum()), np.zeros(0, int))
+        return kept, weights[kept] * (weights.sum() / weights[kept].sum()), np.zeros(0, int)
 
 
 REDUCERS: dict[str, Any] = {
@@ -56,9 +51,8 @@ class Outcome(NamedTuple):
 def timed_fit(X: np.ndarray, reducer: Any, seed: int = 0) -> Outcome:
     """Fit self-tuned SVC, or an `AntClustering` given in the reducer's place, on one thread once compiled."""
     _compile()
-    if reducer is not None and "random_state" in reducer.get_params():
-        reducer = clone(reducer).set_params(random_state=seed)
-    model = reducer if isinstance(reducer, AntClustering) else SupportVectorClustering(reducer, n_jobs=1)
+    is_reducer = not isinstance(reducer, AntClustering)
+    model = seeded(SupportVectorClustering(reducer, n_jobs=1) if is_reducer else reducer, seed)
     with threadpool_limits(1):
         start = time.process_time()
         model.fit(X)

@@ -74,8 +74,8 @@ class Log:
         return steps.let(f"CASE WHEN {self._is_filled(steps, name)} THEN {value} END")
 
     def _is_filled(self, steps: Steps, name: str, kept: Collection[str] = ()) -> str:
-        gaps = cells.as_compared([*MISSING_WORDS.difference(kept), *self.reading.missing])
-        return f"{cells.text(steps, name)} NOT IN {steps.dialect.texts(sorted(gaps))}"
+        missing = cells.as_compared([*MISSING_WORDS.difference(kept), *self.reading.missing])
+        return f"{cells.text(steps, name)} NOT IN {steps.dialect.texts(sorted(missing))}"
 
     def _of_events(self, value: str) -> str:
         return f"CASE WHEN {self._is_event} THEN {value} END" if self._is_event else value

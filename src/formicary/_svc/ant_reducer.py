@@ -115,7 +115,7 @@ class AntColonyReducer(Reducer):
         if self.n_rounds:
             weights = carry(weights, found.indices, pheromone**_TRAIL_POWER, noise)
         size = self.max_rows or default_size(len(rows))
-        return Selection(*even_cover(rows, weights, order, found, size, self.n_jobs), noise)
+        return *even_cover(rows, weights, order, found, size, self.n_jobs), noise
 
 
 def default_size(n_rows: int) -> int:

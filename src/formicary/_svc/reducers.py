@@ -27,12 +27,8 @@ class Reduction(NamedTuple):
     roles: np.ndarray
 
 
-class Selection(NamedTuple):
-    """Among distinct rows: the positions of those kept, their weights, and the positions of the noise."""
-
-    kept: np.ndarray
-    weights: np.ndarray
-    noise: np.ndarray
+# Among distinct rows: the positions of those kept, their weights, and the positions of the noise.
+Selection = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Reducer(WeightedEstimator, ABC):
@@ -40,7 +36,7 @@ class Reducer(WeightedEstimator, ABC):
 
     def _fit(self, rows: Rows) -> None:
         if len(rows.distinct) == 1:
-            kept, weights, noise = Selection(np.zeros(1, int), rows.weights, np.zeros(0, int))
+            kept, weights, noise = np.zeros(1, int), rows.weights, np.zeros(0, int)
         else:
             kept, weights, noise = self._select(rows.distinct, rows.weights)
         order = np.argsort(rows.positions[kept])
@@ -99,7 +95,7 @@ class RedundantPointReducer(Reducer):
 
     def _select(self, rows: np.ndarray, weights: np.ndarray) -> Selection:
         size = _size(self.keep_share, len(rows))
-        return Selection(*_outline(rows, weights, size, self.n_neighbors, self.n_jobs), np.zeros(0, int))
+        return *_outline(rows, weights, size, self.n_neighbors, self.n_jobs), np.zeros(0, int)
 
 
 @dataclass(eq=False, repr=False)
@@ -148,7 +144,7 @@ class SharedNeighborReducer(Reducer):
         noise, clean = np.split(np.argsort(strength, kind="stable"), [int(self.noise_share * len(rows))])
         size = _size(self.keep_share, len(rows))
         kept, totals = _outline(rows[clean], weights[clean], size, self.n_neighbors, self.n_jobs)
-        return Selection(clean[kept], totals, noise)
+        return clean[kept], totals, noise
 
 
 def _size(keep_share: float | None, n_rows: int) -> int:
