@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from formicary._cli.app import run
+from formicary._map import layout
 from formicary._parts import folder
 from formicary._pipeline import fitting, preparing
 
@@ -13,6 +14,12 @@ class Ended(NamedTuple):
     status: int
     out: str
     err: str
+
+
+@pytest.fixture(autouse=True)
+def _small_maps(monkeypatch):
+    """The map's layout would take half of each run, and is not what is tested here."""
+    monkeypatch.setattr(layout, "MAX_ROWS", 300)
 
 
 @pytest.fixture

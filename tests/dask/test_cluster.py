@@ -98,7 +98,7 @@ def test_the_commands_send_their_runs_to_the_workers(client, command, groups, mo
     ]
     assert [item for item, _ in runs] == list("0123")
     assert {int(pid) for _, pid in runs} <= set(client.run(os.getpid).values())
-    groups.write_csv("groups.csv")
+    groups[::10].write_csv("groups.csv")
     ended = command(
         f"compare groups.csv --truth kind --method kmeans --runs 1 --scheduler {client.scheduler.address}"
     )

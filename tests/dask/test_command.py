@@ -25,6 +25,7 @@ def test_a_short_folder_gives_what_one_file_does(command, parts, groups):
     assert_frame_equal(
         pl.read_parquet("parts-clusters/labels.parquet"), pl.read_csv("whole-clusters/labels.csv")
     )
+    assert (load("whole-clusters").predict(parts) == load("parts-clusters").predict(groups)).all()
 
 
 def test_counts_and_row_numbers_are_those_of_the_whole_table(command, parts, groups, small_samples):

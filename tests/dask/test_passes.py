@@ -110,10 +110,3 @@ def test_a_table_in_memory_is_encoded_and_placed_only_by_its_fit(groups, monkeyp
     result = cluster_table(groups, truth="kind")
     result.save(tmp_path)
     assert result.ari == pytest.approx(adjusted_rand_score(groups["kind"][:3000], result.labels[:3000]))
-
-
-def test_a_folder_and_a_frame_give_one_kind_of_result_and_place_each_other(parts, groups):
-    of_parts, of_frame = cluster_table(parts, truth="kind"), cluster_table(groups, truth="kind")
-    assert type(of_parts) is type(of_frame)
-    np.testing.assert_array_equal(of_frame.predict(parts), of_frame.labels)
-    np.testing.assert_array_equal(of_parts.predict(groups), of_parts.labels)

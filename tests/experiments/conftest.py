@@ -2,7 +2,7 @@ from urllib.error import URLError
 
 import pytest
 
-from formicary._experiments import uci
+from formicary._experiments import figures, uci
 
 
 @pytest.fixture(autouse=True)
@@ -13,3 +13,8 @@ def no_openml(monkeypatch):
         raise URLError("offline")
 
     monkeypatch.setattr(uci, "fetch_openml", offline)
+
+
+@pytest.fixture(autouse=True)
+def _coarse_figures(monkeypatch):
+    monkeypatch.setattr(figures, "_DPI", 30)

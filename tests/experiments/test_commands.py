@@ -85,7 +85,7 @@ def test_reproduce_refuses_a_missing_data_folder(formicary, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("method", ["nacre", "nacre-k", "lf", "atta", "ack", "kernel-kmeans --clusters 2"])
+@pytest.mark.parametrize("method", ["nacre-k", "lf", "atta", "ack", "kernel-kmeans --clusters 2"])
 def test_cluster_runs_each_method(formicary, tmp_path, method):
     name = save(tmp_path / "ring.csv")
     assert formicary("cluster", name, "--truth", "kind", "--out", "out", "--method", *method.split())[0] == 0

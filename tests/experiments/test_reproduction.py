@@ -29,6 +29,9 @@ def test_offline_it_writes_everything_for_the_sets_that_it_has(tmp_path, monkeyp
     monkeypatch.setitem(nacre_paper._METHODS, "ATTA", ATTA(max_cycles=0))
     monkeypatch.setitem(nacre_paper._METHODS, "LF", LumerFaieta(max_cycles=100))
     monkeypatch.setattr(nacre_paper.VARIANTS["Printed rules"], "max_cycles", 10)
+    monkeypatch.delitem(nacre_paper._SYNTHETIC, "Square")
+    monkeypatch.setattr(nacre_paper, "_REAL", ["Wine", "Wisconsin", "Zoo"])
+    monkeypatch.setattr(nacre_paper, "NACRE", partial(NACRE, max_cycles=0))
     report = nacre_paper.reproduce(None, tmp_path, OwnRunner(), n_runs=1)
 
     assert report == (tmp_path / "results.md").read_text()
@@ -42,7 +45,7 @@ def test_offline_it_writes_everything_for_the_sets_that_it_has(tmp_path, monkeyp
     score = f"{f_measure(y, NACRE().fit_predict(minmax_scale(X))):.3f}"
     assert cells(report, "Table 6", "F", "Line")[2] == cells(report, "Table 7", "F", "Line")[4]
     assert cells(report, "Table 7", "F", "Line")[4] == f"{score} (0.814)"
-    assert cells(report, "Ablation", "Jumps and migration (default)")[2] == score
+    assert cells(report, "Ablation", "Jumps and migration (default)")[1] == score
     assert cells(report, "Tables 8", "5", "0.1")[::5] == ["7.779 (7.779)", "1.772 (1.121)"]
     assert cells(report, "Table 12", "F", "printed")[-2:] == ["18.4", "9.471"]
     assert cells(report, "Table 12", "F", "paper's scores")[-2:] == ["22.9", "17.6154"]

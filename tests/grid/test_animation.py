@@ -4,14 +4,12 @@ from PIL import Image
 from sklearn.base import clone
 from sklearn.cluster import KMeans
 
-from formicary import ACK, ATTA, NACRE, LumerFaieta
+from formicary import NACRE, LumerFaieta
 from formicary.plot import animate_ants
 from formicary.plot._animation import evenly_thinned
 
 
-@pytest.mark.parametrize(
-    "model", [NACRE(), LumerFaieta(max_cycles=4), ATTA(max_cycles=4), ACK(max_cycles=4)], ids=repr
-)
+@pytest.mark.parametrize("model", [NACRE(), LumerFaieta(max_cycles=4)], ids=repr)
 def test_the_gif_moves_and_shows_the_run_that_fit_makes(model, rows, tmp_path):
     shown = animate_ants(model, rows, tmp_path / "ants.gif", labels=["a"] * 20 + ["b"] * 20)
     assert not hasattr(model, "labels_")

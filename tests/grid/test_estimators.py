@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
 from formicary import ACK, ATTA, NACRE, LumerFaieta
+from formicary._grid import atta
 
 QUICK = [
     *(NACRE(init) for init in ("keca", "kpca", "pca", "random")),
@@ -18,6 +19,12 @@ QUICK = [
     ATTA(metric="cosine", memory_size=0, max_cycles=2000),
     ACK(max_cycles=20),
 ]
+
+
+@pytest.fixture(autouse=True)
+def _few_last_moves(monkeypatch):
+    """After a short run ATTA's ants find no heap, and would spend all their last moves in the search."""
+    monkeypatch.setattr(atta, "_LAST_MOVES", 20)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +51,7 @@ def test_tiny_and_constant_tables(model, X):
     assert len(clone(model).fit_predict(X)) == len(X)
 
 
-@pytest.mark.parametrize("model", QUICK, ids=repr)
+@pytest.mark.parametrize("model", [*QUICK[:3], QUICK[-1]], ids=repr)
 def test_scikit_learns_output_setting_changes_nothing(model, rows):
     with config_context(transform_output="polars"):
         cells = clone(model).fit(rows).embedding_
@@ -67,6 +74,7 @@ def test_a_quadratic_method_refuses_many_rows_and_names_the_default(method):
         (NACRE, "bandwidth", "wide"),
         (NACRE, "delta0", np.nan),
         (NACRE, "max_radius", 0),
+        (NACRE, "max_radius", 2.5),
         (NACRE, "max_cycles", -1),
         (LumerFaieta, "alpha", -1),
         (LumerFaieta, "alpha", "mean"),

@@ -21,9 +21,10 @@ def customers(n_rows=1500, seed=0):
 
 @pytest.fixture(scope="module", autouse=True)
 def _few_learners():
-    """Effects this clear need few, and the tests are quicker."""
+    """Effects this clear need few, and the tests are quicker. So they are with a small map."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("formicary._outcomes.learners._HALVINGS", 2)
+        patch.setattr("formicary._map.layout.MAX_ROWS", 300)
         yield
 
 

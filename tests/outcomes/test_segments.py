@@ -63,7 +63,7 @@ def test_the_order_of_the_rows_does_not_matter(result, table):
 
 
 def test_noise_shows_no_lift_and_leaves_the_plain_groups(table):
-    noisy = table.with_columns(churned=np.random.default_rng(3).random(len(table)) < 0.3)
+    noisy = table.head(500).with_columns(churned=np.random.default_rng(3).random(500) < 0.3)
     with pytest.warns(UserWarning, match="no more of 'churned' than chance"):
         found = cluster_table(noisy, outcome="churned")
     assert np.array_equal(found.labels, cluster_table(noisy, ignore="churned").labels)

@@ -14,7 +14,7 @@ X, _ = make_moons(200, noise=0.05, random_state=0)
 @parametrize_with_checks(
     [
         SupportVectorClustering(n_jobs=1),
-        SupportVectorClustering(AntColonyReducer(n_jobs=1), n_jobs=1),
+        SupportVectorClustering(AntColonyReducer(n_jobs=1), q=2, n_jobs=1),
         AntColonyReducer(),
         SharedNeighborReducer(),
         RedundantPointReducer(),

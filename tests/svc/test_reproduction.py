@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from formicary._experiments import svc_paper
+from formicary._experiments import svc_paper, svc_trials
 from formicary._experiments.running import Runner
 from formicary._experiments.svc_trials import scores, with_noise
 from formicary._experiments.uci import LabeledSet
@@ -14,6 +14,8 @@ from formicary._experiments.uci import LabeledSet
 def test_it_writes_its_tables_and_names_the_sets_left_out(tmp_path, monkeypatch):
     monkeypatch.setattr(svc_paper, "_NOISE_SHARES", (0.4,))
     monkeypatch.setattr(svc_paper, "_DRAWN_ROWS", 40)
+    monkeypatch.delitem(svc_paper._SHAPES, "Ring")
+    monkeypatch.setattr(svc_trials, "_compile", lambda: None)
     out = tmp_path / "out"
     report = svc_paper.reproduce(tmp_path, out, Runner(1), n_runs=1)
     assert (out / "results.md").read_text() == report

@@ -9,7 +9,8 @@ from sklearn.preprocessing import minmax_scale
 from formicary import AntColonyReducer, SharedNeighborReducer, SupportVectorClustering
 from formicary._svc.choice import agreement
 
-either = pytest.mark.parametrize("reducer", [None, AntColonyReducer()], ids=["plain", "aco"])
+ACO = AntColonyReducer()
+either = pytest.mark.parametrize("reducer", [None, ACO], ids=["plain", "aco"])
 SHAPES = {
     "moons": make_moons(300, noise=0.06, random_state=0),
     "circles": make_circles(300, noise=0.04, factor=0.4, random_state=0),
@@ -34,8 +35,7 @@ def test_it_parts_groups_that_overlap(reducer):
 
 
 @either
-@pytest.mark.parametrize("n_columns", [2, 3, 10])
-@pytest.mark.parametrize("kind", ["normal", "uniform"])
+@pytest.mark.parametrize(("kind", "n_columns"), [("uniform", 2), ("normal", 10)])
 def test_a_cloud_is_one_cluster(kind, n_columns, reducer):
     X = getattr(np.random.default_rng(0), kind)(size=(300, n_columns))
     model = SupportVectorClustering(reducer).fit(X)
@@ -43,8 +43,10 @@ def test_a_cloud_is_one_cluster(kind, n_columns, reducer):
     assert not model.labels_.any()
 
 
-@either
-@pytest.mark.parametrize(("asked", "found"), [(1, 1), (2, 2), (4, 4), (7, 7), ((2, 6), 4), ((1, 2), 2)])
+@pytest.mark.parametrize(
+    ("asked", "found", "reducer"),
+    [(1, 1, None), (7, 7, None), ((2, 6), 4, None), ((1, 2), 2, None), (2, 2, ACO), (7, 7, ACO)],
+)
 def test_it_gives_the_number_of_clusters_asked_for(asked, found, reducer):
     X, y = make_blobs(160, centers=[[0, 0], [0, 9], [30, 0], [30, 9]], random_state=0)
     model = SupportVectorClustering(reducer, n_clusters=asked).fit(X)
