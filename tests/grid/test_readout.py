@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
-from formicary._grid.readout import _flood, read_heaps, weighted_single_link
+from formicary._grid.readout import read_heaps, weighted_single_link
 from formicary._grid.torus import torus_with
 
 
@@ -19,10 +19,10 @@ def block(x, y):
 
 
 @pytest.mark.parametrize("radius", [1, 2, 3])
-def test_heaps_are_scipys_connected_components(grids, radius):
+def test_heaps_are_the_components_among_all_pairs(grids, radius):
     torus, _ = grids(40, 80)
     expected = connected_components(offsets(torus).max(axis=2) <= radius)[1]
-    assert adjusted_rand_score(expected, _flood(torus, radius)) == 1
+    assert adjusted_rand_score(expected, read_heaps(torus, radius, np.full(80, 10.0))) == 1
 
 
 def test_a_stray_joins_the_nearest_heap_round_the_edge(rngs):

@@ -1,10 +1,12 @@
 """Labels from the final positions. Nothing here sees the data."""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from formicary._core.compiled import compiled
-from formicary._grid.torus import Torus, neighbors
+from formicary._grid.torus import Torus
 
 # Ten rows side by side are no accident, however large the table.
 _SURE_HEAP = 10
@@ -17,31 +19,15 @@ def read_heaps(torus: Torus, radius: int, weights: np.ndarray | None = None) -> 
     the nearest item of a larger heap. With no larger heap there is one cluster. `weights` counts each
     item's rows.
     """
-    heaps = _flood(torus, radius)
+    steps = KDTree(torus.cells, boxsize=torus.side).query_pairs(radius, np.inf, output_type="ndarray")
+    links = coo_array((np.ones(len(steps), bool), steps.T.astype(np.int32)), shape=(len(torus.cells),) * 2)
+    heaps = connected_components(links, directed=False)[1]
     sizes = np.bincount(heaps, weights)
     settled = sizes[heaps] >= np.clip(np.sqrt(sizes.sum()) / 2, 2, _SURE_HEAP)
     if not settled.any():
         return np.zeros_like(heaps)
     nearest = KDTree(torus.cells[settled], boxsize=torus.side).query(torus.cells[~settled])[1]
     heaps[~settled] = heaps[settled][nearest]
-    return heaps
-
-
-@compiled
-def _flood(torus: Torus, radius: int) -> np.ndarray:
-    n_items = len(torus.cells)
-    heaps, waiting, found = np.full(n_items, -1), np.empty(n_items, np.int64), np.empty(n_items, np.int64)
-    for start in range(n_items):
-        if heaps[start] >= 0:
-            continue
-        heaps[start], waiting[0], n_waiting = start, start, 1
-        while n_waiting:
-            n_waiting -= 1
-            item = waiting[n_waiting]
-            for other in found[: neighbors(torus, torus.cells[item, 0], torus.cells[item, 1], radius, found)]:
-                if heaps[other] < 0:
-                    heaps[other], waiting[n_waiting] = start, other
-                    n_waiting += 1
     return heaps
 
 
