@@ -35,7 +35,10 @@ _MEASURES = {
     "Clusters found": ("clusters", ".3g"),
     "Agreement with unreduced SVC (ARI; 1 if both find one cluster)": ("agreement", ".3f"),
 }
-_FIELDS = "dataset,reducer,noise,seed,rows,kept,seconds,ari,accuracy,clusters,agreement"
+_RUN = np.dtype(
+    [("dataset", object), ("reducer", object), ("noise", float), ("seed", int), ("rows", int), ("kept", int),
+     ("seconds", float), ("ari", float), ("accuracy", float), ("clusters", int), ("agreement", float)]
+)  # fmt: skip
 _NOISE_SHARES = (0.0, 0.2, 0.4)
 # Each noise level is run on draws of this many rows, so that unreduced SVC stays affordable.
 _DRAWN_ROWS = 600
@@ -60,7 +63,7 @@ def reproduce(data: Path | None, out: Path, runner: Runner, n_runs: int = 8) -> 
         draft_of(out / "results.md").write_text(report, encoding="utf-8")
         for name, runs in (("runs.csv", whole), ("noise-runs.csv", noisy)):
             with draft_of(out / name).open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows([_FIELDS.split(","), *runs.ravel().tolist()])
+                csv.writer(file).writerows([_RUN.names or (), *runs.ravel().tolist()])
         _save_figure(whole, robustness, draft_of(out / "time-and-noise.png"))
     return report
 
@@ -77,7 +80,7 @@ def _noisy_cases(real: dict[str, LabeledSet], n_runs: int) -> list[_Case]:
 
 
 def _run(cases: list[_Case], runner: Runner, description: str) -> np.ndarray:
-    """Return records of the `_FIELDS`, with a row for each case and a column for each reducer."""
+    """Return each `_RUN`, with a row for each case and a column for each reducer."""
     outcomes, runs = iter(runner.map(_fit, product(cases, REDUCERS), description)), []
     for name, noise, seed, (_, classes) in cases:
         found = {method: next(outcomes) for method in REDUCERS}
@@ -85,7 +88,7 @@ def _run(cases: list[_Case], runner: Runner, description: str) -> np.ndarray:
             agreement = adjusted_rand_index(found["None"].labels[classes >= 0], labels[classes >= 0])
             measures = (*scores(classes, labels), int(labels.max()) + 1, agreement)
             runs.append((name, method, noise, seed, len(classes), kept, seconds, *measures))
-    return np.rec.fromrecords(runs, names=_FIELDS).reshape(len(cases), -1)
+    return np.array(runs, _RUN).reshape(len(cases), -1)
 
 
 def _fit(job: tuple[_Case, str]) -> Outcome:
