@@ -159,3 +159,26 @@ def test_what_cannot_be_read_is_refused_with_its_cause(table_of, monkeypatch, co
     monkeypatch.setattr(limits, "MAX_JSON_LENGTH", 100)
     with pytest.raises(InputError, match=cause):
         table_of(content)
+
+
+PAIRS = [[n, n / 2] for n in range(30)]
+FLAT = [{"a": a, "b": b} for a, b in PAIRS]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        [{"page": 1, "items": FLAT[:15]}, {"page": 2, "items": FLAT[15:]}],
+        [FLAT[:15], FLAT[15:]],
+        [{"type": "header"}, {"type": "table", "data": FLAT}],
+        {"fields": ["a", "b"], "data": PAIRS},
+        {"meta": {"view": {"columns": [{"name": "a"}, {"name": "b"}]}}, "data": PAIRS},
+        {"title": "run", "a": [a for a, _ in PAIRS], "b": [b for _, b in PAIRS]},
+    ],
+)
+def test_pages_and_names_that_lie_elsewhere(table_of, document):
+    assert table_of(json.dumps(document)).cells.to_dicts() == FLAT
+
+
+def test_customers_are_not_pages_of_their_orders(table_of):
+    assert table_of(json.dumps([{"age": n, "orders": FLAT[:6]} for n in range(20)])).cells.height == 20

@@ -36,6 +36,10 @@ def test_libsvm_has_a_target_that_does_not_count(read, first):
     assert "label" not in prepared.encoder.sources
 
 
+def test_a_row_may_have_several_labels(table_of):
+    assert table_of("1,3 1:2.5\n2 2:1\n").cells["label"].to_list() == ["1;3", "2"]
+
+
 def test_times_of_day_are_no_pairs(table_of):
     assert table_of("1 10:30 17:45\n2 11:05 18:00\n").cells.row(0) == ("1", "10:30", "17:45")
 
@@ -96,6 +100,7 @@ def test_a_value_that_is_no_number_is_named(read):
         (MARKET + "2 2 1\n3 1 5\n", "Matrix Market"),
         (MARKET + "9000000000 2 1\n1 1 5\n", "limit"),
         ("1 1:2.5 3:x\n", "LIBSVM"),
+        ("1 2:76.21 1:20.5\n", "LIBSVM.*sorted"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(table_of, content, cause):

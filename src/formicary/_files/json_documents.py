@@ -22,6 +22,7 @@ from formicary._files.table import Table, counted, distinct_names, matching_name
 _SPACE = re.compile(rf"(?:\s|{REMARK})*+")
 # A list of an API's links, facets or errors is far shorter than its list of records.
 _FAR_LONGER = 5
+_MOST_PAGES = 1_000
 
 
 def is_json(start: str) -> bool:
@@ -35,7 +36,9 @@ def read_json_document(text: Text, wanted: str | None, likely: str | None = None
     if wanted is None and likely and matching_names([likely], list(tables)):
         wanted = likely
     path, notes = _chosen(tables, wanted, text.name) if tables or wanted is not None else ("", ())
-    table = _table(tables.get(path, document if isinstance(document, list) else [document]), text.name)
+    table = _table(
+        tables.get(path, document if isinstance(document, list) else [document]), document, text.name
+    )
     return replace(table, notes=notes + table.notes)
 
 
@@ -62,8 +65,11 @@ def _tables(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Yield what could be the table, by its dotted path. What lies inside a row is a cell."""
     if isinstance(value, list):
         kinds = set(map(type, value)) - {type(None)}
-        if kinds in ({dict}, {list}):
-            yield path, value
+        if kinds == {list} and _are_records(records := [item for part in value for item in part or ()]):
+            yield path, records
+        elif kinds in ({dict}, {list}):
+            pages = dict(_pages(value, path)) if kinds == {dict} else {}
+            yield from ({path or "." * bool(pages): value} | pages).items()
         elif dict in kinds:  # Such as a heading, and then the records.
             for place, item in enumerate(value):
                 yield from _tables(item, f"{path}.{place}".lstrip("."))
@@ -73,6 +79,31 @@ def _tables(value: Any, path: str) -> Iterator[tuple[str, Any]]:
         else:
             for key, item in value.items():
                 yield from _tables(item, f"{path}.{key}".lstrip("."))
+
+
+def _are_records(items: Any) -> bool:
+    return isinstance(items, list) and set(map(type, items)) == {dict}
+
+
+def _pages(rows: list[Any], path: str) -> Iterator[tuple[str, Any]]:
+    """A few objects that each hold more records than there are of them are pages of one list."""
+    lists: dict[str, list[Any]] = {}
+    for row in rows if len(rows) <= _MOST_PAGES else ():
+        for key, items in flattened(row or {}).items():
+            if _are_records(items):
+                lists.setdefault(f"{path}.{key}".lstrip("."), []).extend(items)
+    return ((key, items) for key, items in lists.items() if len(items) > len(rows) ** 2)
+
+
+def _names_in(value: Any, width: int) -> Iterator[list[Any]]:
+    """Yield the lists in a document that could name the cells of rows of this width."""
+    if isinstance(value, dict):
+        for item in value.values():
+            yield from _names_in(item, width)
+    elif isinstance(value, list) and len(value) == width:
+        names = [each.get("name") if isinstance(each, dict) else each for each in value]
+        if all(isinstance(each, str) for each in names):
+            yield names
 
 
 def _is_described(value: dict[str, Any]) -> bool:
@@ -101,14 +132,17 @@ def _is_keyed(value: dict[str, Any]) -> bool:
 def _is_by_column(value: dict[str, Any]) -> bool:
     """Whether it has a list for each column. Lists of records alone are tables of their own."""
     lists = [item for item in value.values() if isinstance(item, list)]
-    is_even = len(lists) == len(value) and len(set(map(len, lists))) == 1
-    return is_even and any(item and not isinstance(item[0], dict | list) for item in lists)
+    are_plain = [bool(item) and not isinstance(item[0], dict | list) for item in lists]
+    has_remarks = len(lists) > 1 and all(are_plain) and dict not in map(type, value.values())
+    return len(set(map(len, lists))) == 1 and any(are_plain) and (len(lists) == len(value) or has_remarks)
 
 
 def _n_rows(table: Any) -> int:
     if isinstance(table, list):
         return len(table)
-    return len(_described_rows(table)) if _is_described(table) else max(len(table), *map(len, table.values()))
+    if _is_described(table):
+        return len(_described_rows(table))
+    return max(len(table), *(len(item) for item in table.values() if isinstance(item, dict | list)))
 
 
 def _chosen(tables: dict[str, Any], wanted: str | None, name: str) -> tuple[str, tuple[str, ...]]:
@@ -134,11 +168,18 @@ def _chosen(tables: dict[str, Any], wanted: str | None, name: str) -> tuple[str,
     )
 
 
-def _table(found: Any, name: str) -> Table:
+def _table(found: Any, document: Any, name: str) -> Table:
     if isinstance(found, list):
-        return _from_list(found, None, name)
+        has_no_names = (
+            found
+            and isinstance(found[0], list)
+            and not _is_header(found[0], [each for each in found[1:100] if each])
+        )
+        others = _names_in(document, len(found[0])) if has_no_names else iter(())
+        return _from_list(found, next(others, None), name)
     if _is_by_column(found) and not _is_described(found):
-        return _from_list(list(map(list, zip(*found.values(), strict=True))), list(found), name)
+        lists = {key: item for key, item in found.items() if isinstance(item, list)}
+        return _from_list(list(map(list, zip(*lists.values(), strict=True))), list(lists), name)
     if not _is_described(found):
         return _from_keyed(found, name)
     schema = found["schema"] if isinstance(found.get("schema"), dict) else {}

@@ -114,7 +114,8 @@ def is_libsvm(start: str) -> bool:
             return False
         rows.append([pair.split(":") for pair in found[1].split()])
     rise = all(int(a[0]) < int(b[0]) for row in rows for a, b in pairwise(row))
-    return rise and not all(re.fullmatch(r"[0-5]\d", value) for row in rows for _, value in row)
+    clock = r"[0-5]\d" if rise else r"[0-5]\d(\.\d+)?"
+    return not all(re.fullmatch(clock, value) for row in rows for _, value in row)
 
 
 def sparse_batches(text: Text, start: str) -> Iterator[Table]:
@@ -162,6 +163,9 @@ def _libsvm(path: str, name: str) -> _Matrix:
     """A column is named by its index as the file writes it, whether the first is 0 or 1."""
     from sklearn.datasets import load_svmlight_file
 
-    rows, targets = load_svmlight_file(path, zero_based=True)
+    rows, labels = load_svmlight_file(path, zero_based=True, multilabel=True)
+    if any(len(each) != 1 for each in labels):
+        return _Matrix(rows, 0, np.array([";".join(f"{label:g}" for label in each) for each in labels]))
+    targets = np.ravel(labels)
     are_classes = (targets == targets.round()).all() and (abs(targets) < 2**53).all()
     return _Matrix(rows, 0, targets.astype(np.int64) if are_classes else targets)
