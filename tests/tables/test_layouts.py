@@ -381,3 +381,36 @@ def test_a_few_new_lines_are_read_as_many_are(table_of, count):
     )
     texts = (SENTENCES["one comma each"] * 3)[:count]
     assert table_of("\n".join(texts)).cells["column_1"].to_list() == texts
+
+
+BLOCKS = [[(12.5 + 7 * n + block, 300.25 - 11 * n) for n in range(6)] for block in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "below"),
+    [
+        ("{:.2f}".format, ["{name},NULL,{sums}"]),
+        ("{:.2f}".format, ["*,{name},{sums}"]),
+        ("{:.2f}".format, ["{name},Result,{sums}"]),
+        ("{:.2f}".format, ["Subtotal,Sum,{sums}", ",Count,6,6"]),
+        ("{:.0f}".format, ["{name} Total,,{sums}"]),
+        ("Rs. {:.2f}".format, ["{name} Total,,{sums}"]),
+        (lambda value: f"${value / 1000:.2f}M" if value > 999 else f"${value}K", ["{name} Total,,{sums}"]),
+    ],
+)
+def test_subtotals_are_known_by_their_figures_however_marked_or_rounded(table_of, cell, below):
+    lines = ["region,customer,a,b"]
+    for name, block in zip(["East", "North", "West"], BLOCKS, strict=True):
+        lines += [f"{name},Shop,{cell(a)},{cell(b)}" for a, b in block]
+        sums = ",".join(cell(sum(column)) for column in zip(*block, strict=True))
+        lines += [each.format(name=name, sums=sums) for each in below]
+    assert table_of("\n".join(lines)).cells["customer"].to_list() == ["Shop"] * 18
+
+
+def test_a_saved_index_is_no_count_of_a_block(table_of):
+    names = ["Total Wine" if n in (8, 15) else "Shop" for n in range(20)]
+    assert table_of("n,name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(names))).cells.height == 20
+
+
+def test_numbers_up_to_an_open_band_are_headings(table_of):
+    assert table_of("1,2,3+\n" + "40,17,5\n38,2,9\n" * 5).cells.columns == ["1", "2", "3+"]

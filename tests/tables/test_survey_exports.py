@@ -195,3 +195,13 @@ def test_sas_takes_the_labels_of_values_from_a_catalog_beside_it(tmp_path):
         [("Ayr", 20.5), ("Bude", None), ("Ayr", 22.5)],
         {"age": "Years"},
     )
+
+
+@pytest.mark.parametrize("second", ["", ",,Response,Response\n"])
+def test_any_tool_in_any_language_records_when_a_form_was_filled_in(read, second):
+    head = "Beginn,Ende,How do you like our shop?,Would you come back?\n" + second
+    row = "13.01.2024 {0}:05:00,13.01.2024 {0}:25:00,{1},{1}\n"
+    rows = (row.format(10 + n % 12, ("Agree", "Neutral", "Disagree")[n % 12 // 4]) for n in range(36))
+    prepared = read(head + "".join(rows))
+    assert len(prepared.X) == 36
+    assert ["tool keeps" in each.note for each in prepared.decisions] == [True, True, False, False]

@@ -228,16 +228,6 @@ def _classes(reader: ValueReader, name: str) -> np.ndarray:
     return reader.levels(name, kept=keys_of(kept)).codes.astype(np.int64)
 
 
-def _only_describing(table: Table) -> dict[str, str]:
-    """By column, why the source itself does not offer it for clustering."""
-    names = table.cells.columns
-    first_cell = table.column(names[0])[0] if table.schema[names[0]] == pl.String else None
-    tools = bookkeeping(names, table.labels, first_cell)
-    return {name: f"it is a record that {tool} keeps" for name, tool in tools.items()} | dict(
-        table.describing
-    )
-
-
 def _outcomes(
     reader: ValueReader,
     options: ColumnOptions,
@@ -258,8 +248,9 @@ def _outcomes(
             outcomes[name] = set_aside(name, *reason)
     for name in matching_names([str(each) for each in listed(options.outcome)], names).values():
         outcomes[name] = set_aside(name, "outcome", "it is the outcome, which new rows need not have")
+    records = {name: f"it is a record that {tool} keeps" for name, tool in bookkeeping(table).items()}
     # A measure of a log that adds no groups may still drive an outcome.
-    idle = {} if options.per and options.outcome else _only_describing(table)
+    idle = {} if options.per and options.outcome else records | dict(table.describing)
     reasons = {name: why for name, why in idle.items() if name not in {*chosen, *weights}}
     for name in track([name for name in names if name not in outcomes], "Reading the columns"):
         if name in orders:

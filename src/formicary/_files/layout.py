@@ -117,7 +117,8 @@ def _with_bands(head: Sequence[Row], body: Sequence[Row], numeric: list[int]) ->
     marked = list(head)
     for place, row in enumerate(head[:20]):
         spans = [_is_span(cell) for cell in _cells_in(row, plain)]
-        if any(spans) and 2 * sum(spans) >= len(spans) and (sum(spans) > 1 or place == 0 or not row[0]):
+        are_bands = any(spans) and (2 * sum(spans) >= len(spans) or (spans[-1] and row[-1].endswith("+")))
+        if are_bands and (sum(spans) > 1 or place == 0 or not row[0]):
             marked[place] = list(map(_Heading, row))
     return marked
 
@@ -160,7 +161,15 @@ def _goes_on(head: Sequence[Row], top: int, end: int, numeric: list[int]) -> boo
     lacks_first = not row[0] and all(other[0] for other in below)
     if lacks_first and len(cells) > 1 == len(set(cells)) and not _holds_units(cells):
         return True  # A survey's "Response" under each question.
-    return (lacks_first or bool(cells)) and completes(head[top:end], row)
+    if numeric and not cells and len(below) > 10 and _repeats_a_word(row, below):
+        return True
+    return (lacks_first or bool(cells) or len(numeric) > 2) and completes(head[top:end], row)
+
+
+def _repeats_a_word(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row's commonest text stands in several of its cells, and nowhere below."""
+    word, count = Counter(filter(None, row)).most_common(1)[0]
+    return count > 1 and not is_missing(word) and not any(word in other for other in below)
 
 
 def _at(row: Row, columns: Sequence[int]) -> list[str]:

@@ -1,8 +1,11 @@
 """The columns that a survey tool adds of its own accord: when, where and by whom a form was filled in."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from formicary._files.cells import as_text
+from formicary._files.table import Table
 
 
 class _Tool(NamedTuple):
@@ -21,6 +24,7 @@ _TOOLS = {
         "status|responsetype|ipaddress|progress|finished|recipient(lastname|firstname|email)|name|"
         "emailaddress|external(data)?reference|location(latitude|longitude|accuracy)|distributionchannel|"
         "userlanguage|lastmodifieddate|q(recaptcha|relevantid|duplicate|ballotbox|totalduration|url|chl).*|"
+        r"q(straightlining|unanswered|ambiguoustext|terminateflag|datapolicy).*|(q|fl)\d+do(\d*|fl\d+)|"
         ".*(firstclick|lastclick|pagesubmit|clickcount)|.*displayorder.*|"
         r"(q\d+|.*metainfo)(browser|version|operatingsystem|resolution)",
     ),
@@ -43,6 +47,11 @@ _TOOLS = {
         "id|responseid|seed|token|startdate|datestarted|datestamp|datelastaction|ipaddr(ess)?|refurl|"
         r"referrerurl|interviewtime|totaltime|grouptime.*|questiontime.*",
     ),
+    "Alchemer": _Tool(
+        ("timestarted", "datesubmitted", "sessionid"),
+        "responseid|status|contactid|language|referer|useragent|ipaddress|longitude|latitude|country|city|"
+        "stateregion|postal",
+    ),
     "Typeform": _Tool(("startdateutc", "submitdateutc"), "networkid|responsetype|stagedateutc|tags|ending"),
     "KoboToolbox": _Tool(
         ("uuid", "submissiontime"),
@@ -54,6 +63,7 @@ _TIMESTAMP = re.compile(
     "timestamp|zeitstempel|horodateur|horodatage|marcatemporal|marcadetiempo|carimbodedatahora|tijdstempel|"
     "informazionicronologiche|sygnaturaczasowa|отметкавремени|タイムスタンプ|타임스탬프|时间戳记|時間戳記"
 )
+_MOMENT = re.compile(r"\d+[-/. ]+\w+[-/. ]+\d+\D{1,6}\d\d?[:.]\d\d(?<!00:00)")
 _ACCOUNT = re.compile("emailaddress|username|emailadresse|adresseemail|direccióndecorreoelectrónico")
 _QUESTION = re.compile(r"[?\uff1f\u061f]")
 _GOOGLE_STAMP = re.compile(r"\d{4}/\d\d/\d\d \d\d?:\d\d:\d\d ?([AP]M|[ap]\.? ?m\.?) [A-Z]{3,4}([-+][\d:]+)?")
@@ -81,8 +91,9 @@ def survey_tool(names: Sequence[str]) -> str | None:
     return next(matches, None)
 
 
-def bookkeeping(names: Sequence[str], labels: Mapping[str, str], first_cell: object) -> dict[str, str]:
+def bookkeeping(table: Table) -> dict[str, str]:
     """Return the tool's name by each of its own columns, which are known by their names or their labels."""
+    names, labels = list(table.schema), table.labels
     if tool := survey_tool([*names, *labels.values()]):
         is_own = re.compile("|".join([*_TOOLS[tool].signs, _TOOLS[tool].others])).fullmatch
         # An old export has V1 to V10 for names. Elsewhere a label is a question, even if it reads "Name".
@@ -90,7 +101,23 @@ def bookkeeping(names: Sequence[str], labels: Mapping[str, str], first_cell: obj
         return {name: tool for name in names if is_own(_plain(spelt[name]))}
     is_asking = any(map(_QUESTION.search, names)) or 3 * sum(map(_is_long, names)) >= len(names) - 1
     stamps = [name for name in names if _TIMESTAMP.fullmatch(_plain(name))]
-    if stamps and (is_asking or _GOOGLE_STAMP.fullmatch(str(first_cell))):
+    is_collected = stamps == names[:1] and names[1:2] == ["Email Address"]
+    if stamps and (is_asking or is_collected or _GOOGLE_STAMP.fullmatch(_first_cell(table, names[0]))):
         accounts = [name for name in names if _ACCOUNT.fullmatch(_plain(name))]
         return dict.fromkeys(stamps + accounts, "Google Forms")
-    return {}
+    return dict.fromkeys(_before_the_questions(table), "the survey's tool")
+
+
+def _before_the_questions(table: Table) -> list[str]:
+    """Whatever the tool and its language, and whichever columns were deleted: when a form was filled in."""
+    wordings = [table.labels.get(name, name) for name in table.schema]
+    asked = [place for place, each in enumerate(wordings) if _QUESTION.search(each) and len(each) > 15]
+    return [
+        name
+        for name in list(table.schema)[: asked[0] if len(asked) > 1 else 0]
+        if _plain(name) == "durationinseconds" or _MOMENT.match(_first_cell(table, name))
+    ]
+
+
+def _first_cell(table: Table, name: str) -> str:
+    return as_text(table.column(name).head(1)).fill_null("").item() if len(table.rows) else ""
