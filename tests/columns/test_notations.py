@@ -54,6 +54,21 @@ SPELLINGS = [
     (["1'23\"", "12'05\"", "0'59\""], [83, 725, 59]),
     (["KSh 1,200", "KSh 300", "KSh 4,150"], [1200, 300, 4150]),
     (["CHF 1'250.\u2013", "CHF 12.50", "CHF 3.\u2013"], [1250, 12.5, 3]),
+    (["$1.5BN", "$850 MILLION", "$2BN"], [1.5e9, 850e6, 2e9]),
+    (["Rp 1,5 jt", "Rp 850 rb", "Rp 2,25 jt"], [1.5e6, 850e3, 2.25e6]),
+    (["$85K/yr", "$120,500/yr", "$9.5K/yr"], [85e3, 120_500, 9500]),
+    (["KES 1,200/=", "KES 300/=", "KES 4,150/="], [1200, 300, 4150]),
+    (["N1,200,000", "N85,000", "N4,150"], [1.2e6, 85e3, 4150]),
+    (["850 g", "1.5 kg", "2 kg"], [850, 1500, 2000]),
+    (["850 m", "700 m", "1.5 km"], [850, 700, 1500]),
+    (["850 MB", "1.5 GB", "2 TB"], [850, 1500, 2e6]),
+    (["1.02:00:05", "2-00:00:00", "1.00:00:01"], [93_605, 172_800, 86_401]),
+    (["1h:05m:10s", "0h:00m:45s", "2h:00m:00s"], [3910, 45, 7200]),
+    (["2 anos e 3 meses", "1 ano", "11 meses"], [27, 12, 11]),
+    (["1 hour(s) 5 minute(s)", "2 hour(s)", "9 minute(s)"], [65, 120, 9]),
+    (["17 / 60 (28%)", "0 / 60 (0%)", "30 / 60 (50%)"], [17, 0, 30]),
+    (["ND (<0.5)", "<0.2 U", "less than 1", "Below LOD", "0.8", "2.5"], [0.25, 0.1, 0.5, 0, 0.8, 2.5]),
+    (["1", "2", "5", "NS/NC", ".a"], [1, 2, 5, NAN, NAN]),
     (["1", "2", "5", "99 - Missing", "Don't know"], [1, 2, 5, NAN, NAN]),
     (["31", "45", "Prefer not to say", "Not Provided"], [31, 45, NAN, NAN]),
 ]
@@ -158,3 +173,24 @@ def test_fuel_at_three_decimals_is_not_taken_for_thousands(prepare, read):
 def test_a_currency_shows_its_thousands_whatever_the_other_columns_do(prepare):
     (money, _) = prepare({"v": ["Rp 250.000", "Rp 12.500"], "x": ["1.5", "2.25"]}).features
     assert money.values.tolist() == [250_000, 12_500]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%d%b%Y:%H:%M:%S",
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%d-%b-%y %I.%M.%S.000000 %p",
+        "%d/%m/%Y à %H:%M",
+        "%Y%m%dT%H%M%SZ",
+        "%Y/%m/%d %I:%M:%S 下午 GMT+0",
+    ],
+)
+def test_moments_as_other_systems_write_them(read, form):
+    moments = [datetime.datetime(2024, 3, day, day, 5, tzinfo=datetime.UTC) for day in range(13, 23)]
+    assert read([each.strftime(form) for each in moments]).values.tolist() == [m.timestamp() for m in moments]
+
+
+def test_a_measurement_may_be_called_a_number(kind_of):
+    spread = np.random.default_rng(0).lognormal(9, 1, 100).round()
+    assert (kind_of(spread, "Reynolds number"), kind_of(np.sort(spread), "Lot number")) == ("number", "id")

@@ -267,3 +267,16 @@ def test_a_full_turn_under_another_name_gets_a_warning(prepare):
         "types={'v': 'direction'}"
         in prepare({"v": np.random.default_rng(0).normal(0, 30, 300) % 360}).notes[0]
     )
+
+
+@pytest.mark.parametrize("points", ["N NO O SO S SW W NW", "N NO O ZO Z ZW W NW", "N NE E SE S SO O NO"])
+def test_a_compass_in_another_language_keeps_its_east(prepare, encode, points):
+    prepared = prepare({"wind": points.split() * 3})
+    assert prepared.features[0].values[:8].tolist() == list(range(0, 360, 45))
+    np.testing.assert_allclose(encode(prepared, {"wind": ["O"]}).X[0], prepared.X[points.split().index("O")])
+
+
+@pytest.mark.parametrize("form", ["{} {} 35.0 4.9", "LatLng({}, {})"])
+def test_a_position_from_a_field_survey_or_a_map(read, form):
+    places = [[48.5 + each, 2.25 - each] for each in range(8)]
+    assert read([form.format(*each) for each in places], "gps").values.tolist() == places

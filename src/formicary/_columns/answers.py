@@ -15,6 +15,8 @@ _NO_ANSWER = frozenset(
         *("prefer not to say", "prefer not to answer", "refused", "na", "cannot say", "can't say"),
         *("declined", "decline to answer", "declined to answer", "prefer not to disclose", "rather not say"),
         *("skipped", "not asked", "inapplicable", "not ascertained", "dk", "weiß nicht", "ne sait pas"),
+        *("no sabe", "no contesta", "ns/nc", "não sabe", "non so", "weet niet", "nsp", "sans avis", "ref"),
+        *(f".{letter}" for letter in "abcdnr"),  # Stata's and SAS's
     }
 )
 
@@ -90,8 +92,10 @@ def is_no_answer(key: str) -> bool:
     [True, True, False]
     """
     parts = re.split(r" ?/ ?| or ", _wording(_label(key)).replace("n/a", "na"))
-    return key in STAND_INS or all(
-        part in _NO_ANSWER or part in STAND_INS or part in _MISSING for part in parts
+    return (
+        key in STAND_INS
+        or key in _NO_ANSWER
+        or all(part in _NO_ANSWER or part in STAND_INS or part in _MISSING for part in parts)
     )
 
 

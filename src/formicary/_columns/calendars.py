@@ -10,6 +10,8 @@ from operator import eq
 import numpy as np
 import polars as pl
 
+from formicary._files.cells import rewritten
+
 # Those whose months' names arrow knows. Where two fit a column equally, the earlier is taken.
 LANGUAGES = (
     *("es", "de", "fr", "pt", "it", "nl", "pl", "ru", "tr", "id", "uk", "cs", "sv", "da", "nb", "fi", "ro"),
@@ -43,7 +45,8 @@ _REGIONS = {
 _OFFSET = r"(?:GMT|UTC) ?([-+\u2212])(\d\d?):?(\d\d)?"
 _NAMED = rf"{_OFFSET}|[A-Z][A-Za-z]+(?:/[\w+-]+)+|(?:[A-Z][a-z]+ )+Time|[A-Z]{{3,4}}|[ECMPU]T"
 # A zone follows the time. Java and the shell write the year after it.
-_ZONE = rf"(:\d\d(?:\.\d+)?(?: ?[AaPp]\.? ?[Mm]\.?)?) [(\[]?({_NAMED})[)\]]?(?: \(.*\))?( \d{{4}})?$"
+_HALF_DAY = r" ?(?:[AaPp]\.? ?[Mm]\.?|[上下午오]\pL)"
+_ZONE = rf"(:\d\d(?:\.\d+)?(?:{_HALF_DAY})?) [(\[]?({_NAMED})[)\]]?(?: \(.*\))?( \d{{4}})?$"
 
 _WORD = r"[\pL\pM]{2,}"
 _WEEKDAY = r"^(?:[\pL\pM-]+\.?,? ){0,2}"
@@ -68,8 +71,12 @@ _REWRITES = (
     (r"(\d\d?) ?[時时点시] ?(\d\d) ?[分분](?: ?(\d\d) ?[秒초])?", "${1}:${2}:${3}"),
     (r" (\d\d?) ?h ?(\d\d)$", " ${1}:${2}"),
     (r":$| uhr$| $", ""),
-    (r" ?(?:上午|午前|오전) ?([\d:]+)$", " ${1} am"),
-    (r" ?(?:下午|午後|오후) ?([\d:]+)$", " ${1} pm"),
+    (r" ?(?:上午|午前|오전) ?([\d:]+)$| ([\d:]+) ?(?:上午|午前|오전)$", " ${1}${2} am"),
+    (r" ?(?:下午|午後|오후) ?([\d:]+)$| ([\d:]+) ?(?:下午|午後|오후)$", " ${1}${2} pm"),
+    (r"^(\d\d?[./]\d\d?[./]\d{4}) ?\pL[\pL. ]{0,5}?,?( \d\d?:|$)", "${1}${2}"),  # A word for "year" or "at".
+    (r"([\pL/]\d{4}):(\d\d:\d\d)", "${1} ${2}"),  # SAS, and web servers' logs
+    (r" (\d\d?)\.(\d\d)\.(\d\d)(?:\.\d+)?( [ap]m)?$", " ${1}:${2}:${3}${4}"),  # Oracle, and Finland
+    (r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)", "${1}-${2}-${3} ${4}:${5}:${6}"),
     (r"(\d) ?([ap])\. ?m\.?$", "${1} ${2}m"),
     (r"^((?:\pL+ )?\pL+ \d\d?) (\d\d?:[\d:.]+)( [-+]\d{4})? (\d{4})$", "${1} ${4} ${2}${3}"),
     (r"(:[\d.]+ [-+]\d{4}) [a-z]{3,5}$", "${1}"),
@@ -122,7 +129,7 @@ def _ahead_in(region: str, seconds: np.ndarray) -> np.ndarray:
 
 def language_of(cells: pl.Series) -> str | None:
     """The language of the months' names in tidy text. None if they are English, or no months."""
-    words = _worded(_rewritten(cells))["month"].drop_nulls()
+    words = _worded(rewritten(cells.str.to_lowercase(), _REWRITES))["month"].drop_nulls()
     if 2 * len(words) <= cells.count() or len(distinct := words.unique().sort().to_list()) > 60:
         return None
     if all(map(_is_english, distinct)):
@@ -143,7 +150,7 @@ def in_english(cells: pl.Series, language: str | None) -> pl.Series:
     >>> in_english(pl.Series(["ven. 7 févr. 2025 à 18h07", "2025年3月7日"]), "fr").to_list()
     ['7 feb 2025 18:07', '2025-3-7']
     """
-    text = _rewritten(cells)
+    text = rewritten(cells.str.to_lowercase(), _REWRITES)
     if language is None:
         return text
     parts = _worded(text)
@@ -152,13 +159,6 @@ def in_english(cells: pl.Series, language: str | None) -> pl.Series:
     date = pl.concat_str(pl.col("day").replace("", "1"), month, "year", separator=" ")
     whole = date + (" " + pl.col("time")).fill_null("")
     return parts.select(whole).to_series().fill_null(text)
-
-
-def _rewritten(cells: pl.Series) -> pl.Series:
-    text = pl.first().str.to_lowercase()
-    for pattern, replacement in _REWRITES:
-        text = text.str.replace(pattern, replacement)
-    return cells.to_frame().select(text).to_series()
 
 
 def _worded(text: pl.Series) -> pl.DataFrame:

@@ -45,7 +45,7 @@ _MEASURE_WORDS = {
     *("seconds", "minutes", "hours", "days", "months", "years", "age", "diff", "difference", "times"),
     *("miles", "mileage", "km", "population", "quantity", "qty", "units", "calls", "checks", "visits"),
 }
-_COUNTER_WORDS = {"number", "no", "nr", "num", "nummer", "#", "code", "key", "serial"}
+_COUNTER_WORDS = {"number", "no", "nr", "nbr", "ref", "num", "nummer", "#", "code", "key", "serial"}
 _DURATION_WORDS = {"duration", "elapsed", "lap", "pace", "split", "length", "spent", "runtime", "wait"}
 _COORDINATES = dict.fromkeys(["lat", "latitude", "latitud", "lattitude"], "latitude")
 _COORDINATES |= dict.fromkeys(["lon", "long", "lng", "longitude", "longitud", "longtitude"], "longitude")
@@ -268,9 +268,12 @@ def why_numbers_are_ids(name: str, values: np.ndarray, distinct: np.ndarray) -> 
     if mostly_differ and np.mean(np.diff(values) == 1) >= 0.8:
         return "it counts the rows"
     is_counter = words[-1] in _COUNTER_WORDS and not _is_phrase(name)
+    equally_long = len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}")
+    # A Reynolds number or a copy number is in no order, and thinly spread over several lengths.
+    if words[-1] == "number" and not equally_long and np.ptp(distinct) > 10 * len(distinct):
+        is_counter &= bool(np.mean(np.diff(values) >= 0) >= 0.8 or "serial" in words)
     if mostly_differ and (is_counter or _COUNTER_NAMES.fullmatch(" ".join(words))):
         return "its name and its values say that it numbers the rows"
-    equally_long = len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}")
     if all_differ and count >= 20 and distinct[0] >= 1e10 and equally_long:
         return "every row has its own long number, like an account number"
     return None

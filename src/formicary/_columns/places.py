@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from formicary._columns.identifiers import coordinates_in_name, named_as_place
-from formicary._files.cells import MISSING_AMONG_VALUES, as_text, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, as_text, rewritten, tidied
 
 # The order of a bare pair. It is the notation that a model keeps.
 LATITUDE_FIRST, LONGITUDE_FIRST = "latitude, longitude", "longitude, latitude"
@@ -24,6 +24,7 @@ _REWRITES = (
     ("\u2212", "-"),
     (r"^(-?\d+),(\d+)(?: ?; ?|,? )(-?\d+),(\d+)$", "${1}.${2} ${3}.${4}"),
     (rf"^\W*lat\w*['\":= ]+({_NUMBER})\W+l[on]\w*['\":= ]+({_NUMBER})\W*$", "point (${2} ${1})"),
+    (rf"^latlng ?\(({_NUMBER}), ?({_NUMBER})\)$", "point (${2} ${1})"),
     (r"^.*\pL{2}.* (\(-?\d+\.\d+, -?\d+\.\d+\))$", "${1}"),
 )
 _HALF = r"""\d[\d.°o'"\u2032\u2019\u201d: ]*?"""
@@ -60,9 +61,7 @@ def read_degrees(text: pl.Series, sides: str) -> np.ndarray:
 def as_written(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Return any column as tidy text in lower case, with a decimal point."""
     text = tidied(as_text(column), MISSING_AMONG_VALUES | {"point empty", "[]"}, missing).str.to_lowercase()
-    for pattern, replacement in _REWRITES:
-        text = text.str.replace_all(pattern, replacement)
-    return text
+    return rewritten(text, _REWRITES)
 
 
 def read_places(text: pl.Series, order: str) -> Places:
@@ -103,7 +102,9 @@ def are_marked(text: pl.Series) -> bool:
 def are_pairs(text: pl.Series, name: str) -> bool:
     """Whether most cells are two decimals. In brackets they are a vector, unless named as a place."""
     bracket = r"|[(\[] ?" if named_as_place(name) else ""
-    form = rf"^(?:geo:|@{bracket})?-?\d+\.\d+(?: ?[,;|] ?| )-?\d+\.\d+ ?[)\]]?$"
+    # Field surveys add the altitude and the accuracy.
+    more = rf"(?: {_NUMBER} {_NUMBER})?" if named_as_place(name) else ""
+    form = rf"^(?:geo:|@{bracket})?-?\d+\.\d+(?: ?[,;|] ?| )-?\d+\.\d+{more} ?[)\]]?$"
     return bool(2 * text.str.contains(form).sum() > text.count())
 
 

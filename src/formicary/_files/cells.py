@@ -116,6 +116,14 @@ def tidied(cells: pl.Series, spellings: frozenset[str], missing: Sequence[str] =
     return cells.set(is_missing.fill_null(False), None)
 
 
+def rewritten(cells: pl.Series, rewrites: Sequence[tuple[str, str]]) -> pl.Series:
+    """Replace every match of each pattern in turn."""
+    text = pl.first()
+    for pattern, replacement in rewrites:
+        text = text.str.replace_all(pattern, replacement)
+    return cells.to_frame().select(text).to_series()
+
+
 def level_keys(cells: pl.Series) -> pl.Series:
     """Return what tidy spellings of one category share: letter case and a final "." or ".0" do not count."""
     keys = cells.str.to_lowercase().str.replace(r"^'([-=+@])", "${1}")  # As in our own labels.csv.

@@ -24,7 +24,7 @@ from formicary._columns.values import ValueReader, spread_over
 from formicary._columns.words import in_quotes
 from formicary._core.errors import InputError
 from formicary._core.options import option
-from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, endless_dates, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, endless_dates, rewritten, tidied
 from formicary._files.table import quoted
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -44,7 +44,9 @@ _REWRITES = (
     (r"(\d)([ap]m)$", "${1} ${2}"),
 )
 _SHAPE = rf"^(?:\d{{4}}-\d{{1,2}}-\d|\d{{1,2}}(?:/\d{{1,2}}/|\.\d{{1,2}}\.| {_MONTH} )\d\d(?:\d\d)?(?: |$))"
-_YEAR_OR_TIME = r"(?:^|[^0-9])(?:1[89]|20)[0-9]{2}(?:[^0-9]|$)|:[0-9]{2}|[^0-9][-./ ][0-9]{2}$"
+_YEAR_OR_TIME = (
+    r"(?:^|[^0-9])(?:1[89]|20)[0-9]{2}(?:[^0-9]|$)|:[0-9]{2}|[^0-9][-./ ][0-9]{2}(?:$| )|^[0-9]{8}T"
+)
 _PLAIN = ("%Y-%m-%d", "%d %b %y", "%d %b %Y")
 # With full stops the day comes first, unless the cells prove otherwise.
 _DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y"), ("%d.%m.%y", "%d.%m.%Y")
@@ -215,10 +217,7 @@ def _seconds_of(column: pl.Series) -> np.ndarray:
 
 
 def _rewritten(cells: pl.Series) -> pl.Series:
-    text = pl.first().str.to_lowercase()
-    for pattern, replacement in _REWRITES:
-        text = text.str.replace_all(pattern, replacement)
-    return cells.to_frame().select(text).to_series()
+    return rewritten(cells.str.to_lowercase(), _REWRITES)
 
 
 def _count(seconds: np.ndarray) -> int:

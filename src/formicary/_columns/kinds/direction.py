@@ -20,7 +20,17 @@ from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, tidi
 
 _RADIANS = "radians"
 _ROSE = ("n", "nne", "ne", "ene", "e", "ese", "se", "sse", "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw")
-_POINTS = {point: 22.5 * place for place, point in enumerate(_ROSE)}
+# By notation, the points' degrees. O is east in German and Dutch, and west in the Romance languages.
+_ROSES = {
+    notation: {point.translate(str.maketrans("esw", letters)): 22.5 * at for at, point in enumerate(_ROSE)}
+    for notation, letters in {
+        BASIC: "esw",
+        "NOSW": "osw",
+        "NOZW": "ozw",
+        "NESO": "eso",
+        "NLSO": "lso",
+    }.items()
+}
 # Weather reports write these where the wind has no direction.
 _NO_DIRECTION = MISSING_AMONG_VALUES | {"calm", "var", "vrb", "variable", "cv"}
 # Directions need to wrap only if they come within so many degrees of each other across the seam.
@@ -71,15 +81,17 @@ class Direction(Cyclic):
         if column.dtype.is_numeric() or found.readable.sum() == found.present.sum():
             return found
         text = tidied(as_text(column), _NO_DIRECTION, reader.options.missing)
-        points = _as_points(text).replace_strict(_POINTS, default=None, return_dtype=pl.Float64).to_numpy()
+        notation = notation or _rose_of(_as_points(text))
+        points = _as_points(text).replace_strict(_ROSES[notation], default=np.nan).to_numpy()
         by_style = {
             style: np.where(np.isnan(points), values, points) for style, values in found.by_style.items()
         }
-        return found._replace(by_style=by_style, present=found.present & text.is_not_null().to_numpy())
+        present = found.present & text.is_not_null().to_numpy()
+        return found._replace(by_style=by_style, present=present, notation=notation)
 
     @staticmethod
     def knows(notation: str) -> bool:
-        return notation in (BASIC, _RADIANS)
+        return notation in (*_ROSES, _RADIANS)
 
     def plain(self, value: Any) -> float | None:
         return None if math.isnan(value) else round(float(value) % 360, 10)
@@ -95,9 +107,14 @@ class Direction(Cyclic):
 def _are_points(cells: pl.Series, is_named: bool) -> bool:
     """Whether words are points of the compass. Regions are called North and SW too, but none is NNE."""
     points = _as_points(tidied(cells, _NO_DIRECTION)).drop_nulls()
-    known = set(points) & _POINTS.keys()
-    are_points = len(known) > 3 and points.is_in(_ROSE).sum() > 0.9 * len(points)
+    known = set(points) & _ROSES[_rose_of(points)].keys()
+    are_points = len(known) > 3 and points.is_in(known).sum() > 0.9 * len(points)
     return are_points and (is_named or any(len(point) == 3 for point in known))
+
+
+def _rose_of(points: pl.Series) -> str:
+    distinct = set(points.unique())
+    return max(_ROSES, key=lambda notation: len(distinct & _ROSES[notation].keys()))
 
 
 def _as_points(text: pl.Series) -> pl.Series:
@@ -107,7 +124,7 @@ def _as_points(text: pl.Series) -> pl.Series:
 
 def _are_radians(values: np.ndarray) -> bool:
     """Whether numbers fill a turn from 0 or from minus π, and go no further."""
-    known = values[~np.isnan(values)]
+    known = values[np.isfinite(values)]
     if not len(known) or not (known % 1).any():
         return False
     low, high = known.min(), known.max()

@@ -17,15 +17,23 @@ import polars as pl
 
 from formicary._columns.conventions import PLAIN
 from formicary._columns.notations import amounts, measures, scores
-from formicary._files.cells import MISSING_AMONG_VALUES, Readings, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, rewritten, tidied
 from formicary._files.numerals import bare_numbers, read_numerals
 from formicary._files.table import counted, quoted
 
 AMOUNT, ASSAY = "amount", "assay"
 
 _LIMIT = r"^([<>]=?|[≤≥]) ?([-+]?\p{Sc}?[\d.,])"
+_BOUND = r"(?:l?lo[dq]|m?dl|rl|l[dq]|[bn]g|(?:the )?(?:detection limit|limit of \pL+|detection))"
 _UNDETECTED = (
-    r"(?i)^(?:< ?(?:l?lo[dq]|m?dl|rl)|b[dq]l|blq|not detected|undetect(?:ed|able)|non-?detect|trace)$"
+    rf"(?i)^(?:(?:< ?|below ){_BOUND}|b\.?[dq]\.?l?\.?|blq|n\.n\.|not detected|undetect(?:ed|able)|"
+    r"non-?detect|tr|trace)$"
+)
+# Each is a limit in other words.
+_WORDED = (
+    (rf"(?i)^(?:n\.?d\.?|< ?{_BOUND}) ?\(?<? ?([\d.,]+)\)?$|^< ?([\d.,]+) ?UJ?$", "<${1}${2}"),
+    (r"(?i)^less than ([\d.,]+)$", "<${1}"),
+    (r"(?i)^(?:more|greater) than ([\d.,]+)$", ">${1}"),
 )
 _ND = r"(?i)^n\.?d\.?$"
 
@@ -47,7 +55,9 @@ def notation_of(cells: pl.Series, name: str) -> str:
 def have_limits(cells: pl.Series) -> bool:
     """Whether any cell is a limit, or says that nothing was detected."""
     text = cells.cast(pl.String).str.strip_chars()
-    return len(text) > 0 and bool(text.str.contains(f"^[<>≤≥\uff1c\uff1e]|{_UNDETECTED}").any())
+    return len(text) > 0 and bool(
+        rewritten(text, _WORDED).str.contains(f"^[<>≤≥\uff1c\uff1e]|{_UNDETECTED}").any()
+    )
 
 
 def is_notation(notation: str) -> bool:
@@ -61,7 +71,7 @@ def read_in(notation: str, cells: pl.Series, missing: Sequence[str] = ()) -> Rea
     >>> read_in("amount", pl.Series(["Rs. 850K", "Rs 1.2 lakh", "<5"])).values.tolist()
     [850000.0, 120000.0, 2.5]
     """
-    text = tidied(cells, MISSING_AMONG_VALUES, missing)
+    text = rewritten(tidied(cells, MISSING_AMONG_VALUES, missing), _WORDED)
     undetected = text.str.contains(_UNDETECTED).fill_null(False)
     if notation == ASSAY and not any(re.match(_ND, each) for each in missing):
         undetected |= cells.str.strip_chars().str.contains(_ND).fill_null(False)
@@ -93,10 +103,10 @@ def _read_bare(notation: str, cells: pl.Series, missing: Sequence[str]) -> tuple
     if notation in (PLAIN, ASSAY):
         return read_numerals(cells, missing), 1
     if notation == AMOUNT:
-        plain, currency, multiples = amounts.bare(cells, missing)
+        plain, currency, rate, multiples = amounts.bare(cells, missing)
         found = read_numerals(plain, missing)
         doubtful = found.doubtful and found.doubtful.replace(amounts.SIGN, "")
-        return found._replace(unit=currency or found.unit, doubtful=doubtful), multiples
+        return found._replace(unit=(currency or found.unit) + rate, doubtful=doubtful), multiples
     text = tidied(cells, MISSING_AMONG_VALUES, missing)
     present = text.is_not_null().to_numpy()
     if (total := scores.total_of(notation)) is not None:

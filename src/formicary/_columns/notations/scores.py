@@ -8,8 +8,8 @@ import polars as pl
 from formicary._files.numerals import SHORT_NUMERAL, short_numerals
 
 _OUT_OF = (
-    rf"(?i)^({SHORT_NUMERAL})( ?/ ?| (?:out of|of|von|sur|de|su) )({SHORT_NUMERAL})"
-    r"(?: (?:stars|points|pts|marks))?$"
+    rf"(?i)^({SHORT_NUMERAL})( ?/ ?| (?:out of|of|von|van|av|sur|de|su|dari|из) )({SHORT_NUMERAL})"
+    r"(?: (?:stars|points|pts|marks))?(?: \([\d.,]+ ?%\))?$"
 )
 
 
