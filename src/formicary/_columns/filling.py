@@ -16,19 +16,22 @@ def fill_missing(rows: np.ndarray, donors: np.ndarray, weights: np.ndarray) -> N
         return
     lacking = np.flatnonzero(np.isnan(rows).any(axis=1))
     weighted, peers = donors * weights, min(_PEERS, len(donors))
-    terms = np.hstack([weighted**2, -2 * weighted]).T
-    order = np.arange(len(donors)) * 1e-9
     for part in blocks(len(lacking), max(1, 2**20 // max(len(donors), peers * rows.shape[1]))):
         block = rows[lacking[part]]
         missing = np.isnan(block)
-        distances = np.hstack([~missing, np.where(missing, 0, block * weights)]) @ terms
-        # BLAS rounds differently from batch to batch, which must not decide between equal donors.
-        distances = distances.round(5) + order
-        nearest = np.sort(np.argpartition(distances, peers - 1, axis=1)[:, :peers], axis=1)
+        nearest = nearest_donors(block * weights, missing, weighted, peers)
         offers = donors[nearest] * missing[:, None, :]
         oddness = np.abs(offers - np.median(offers, axis=1, keepdims=True)).sum(axis=2)
         chosen = nearest[np.arange(len(block)), oddness.round(9).argmin(axis=1)]
         rows[lacking[part]] = np.where(missing, donors[chosen], block)
+
+
+def nearest_donors(rows: np.ndarray, holes: np.ndarray, donors: np.ndarray, count: int) -> np.ndarray:
+    """The places of the donors that are nearest to each row in the cells that it has."""
+    distances = np.hstack([~holes, np.where(holes, 0, rows)]) @ np.hstack([donors**2, -2 * donors]).T
+    # BLAS rounds differently from batch to batch, which must not decide between equal donors.
+    distances = distances.round(5) + np.arange(len(donors)) * 1e-9
+    return np.sort(np.argpartition(distances, count - 1, axis=1)[:, :count], axis=1)
 
 
 def complete_donors(sample: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from formicary._columns.features import Column
+from formicary._columns.filling import nearest_donors
 from formicary._core.labels import Placement
 from formicary._core.threads import blocks
 
@@ -110,16 +111,9 @@ def _kept(
 
 def _likest(X: np.ndarray, holes: np.ndarray, donors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The donors nearest to each row in the cells that it has, and how much each counts."""
-    count, terms = min(_DONORS, len(donors)), np.hstack([donors**2, -2 * donors]).T
-    known, nearest = np.where(holes, 0, X).astype(np.float64), np.empty((len(X), count), np.intp)
-    squares = np.empty(nearest.shape)
-    for part in blocks(len(X), 2**18 // len(donors) + 1):
-        # BLAS rounds differently from batch to batch, which must not decide between equal donors.
-        table = (np.hstack([~holes[part], known[part]]) @ terms).round(5) + np.arange(len(donors)) * 1e-9
-        nearest[part] = np.sort(np.argpartition(table, count - 1, axis=1)[:, :count], axis=1)
-        squares[part] = np.square((donors[nearest[part]] - known[part, None]) * ~holes[part, None]).sum(
-            axis=2
-        )
+    parts, count = blocks(len(X), 2**18 // len(donors) + 1), min(_DONORS, len(donors))
+    nearest = np.vstack([nearest_donors(X[part], holes[part], donors, count) for part in parts])
+    squares = np.square((donors[nearest] - X[:, None]) * ~holes[:, None]).sum(axis=2)
     # Among few donors, a cluster may have no seven.
     near = np.sort(squares, axis=1)[:, min(_NEAR, len(donors) // 10 + 1) - 1, None]
     return nearest, np.minimum((4 * near + 1e-9) / (squares + 1e-9), 1) ** 2

@@ -22,7 +22,7 @@ from formicary._columns.values import ValueReader, spread_over, stored
 from formicary._columns.words import in_quotes, one_line, span
 from formicary._core.errors import InputError
 from formicary._core.options import option
-from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, endless_dates, tidied
+from formicary._files.cells import MISSING_AMONG_VALUES, Readings, as_text, endless_dates, rewritten, tidied
 from formicary._files.numerals import read_numerals
 from formicary._files.table import STYLES, quoted
 
@@ -295,9 +295,7 @@ class OnCircle(Cloud):
 def _as_clocks(cells: pl.Series, reader: ValueReader) -> pl.Series:
     """9 p.m. and 9.30pm become 9:00 pm and 9:30 pm, and a zone goes."""
     text = tidied(cells, MISSING_AMONG_VALUES, reader.options.missing).str.to_lowercase()
-    for pattern, replacement in _REWRITES:
-        text = text.str.replace(pattern, replacement)
-    return text
+    return rewritten(text, _REWRITES)
 
 
 def degrees(value: float, sides: str, decimals: int) -> str:

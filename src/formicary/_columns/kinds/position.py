@@ -86,7 +86,7 @@ class Position(Points):
         found = read_places(sample, order_of(sample, name))
         if found.on_earth.sum() >= 0.9 * (~np.isnan(found.values[:, 0])).sum():
             if are_marked(sample) or named_as_place(name) or look_like_degrees(sample):
-                return cls._checked(reader, name, wanted)
+                return cls.declared(reader, name, wanted)
             reader.notes[name, "position"] = (
                 f"The column {quoted(name)} holds pairs of numbers. If they are a latitude and a longitude, "
                 f"give {option('types', {name: cls.kind})}."
@@ -99,11 +99,7 @@ class Position(Points):
         return None
 
     @classmethod
-    def declared(cls, reader: ValueReader, name: str) -> Feature | Decision:
-        return cls._checked(reader, name, wanted=True)
-
-    @classmethod
-    def _checked(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision:
+    def declared(cls, reader: ValueReader, name: str, wanted: bool = True) -> Feature | Decision:
         text = as_written(reader.table.column(name), reader.options.missing)
         order = order_of(text, name)
         values = _told_of_nowhere(reader, (name,), _in_one_cell(reader, name, text, order))

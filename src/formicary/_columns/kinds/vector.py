@@ -61,14 +61,10 @@ class Vector(Points):
                 return None
             if not wanted:
                 return set_aside(name, "other", "its cells are lists of many lengths, so not vectors")
-        return cls._checked(reader, name, wanted)
+        return cls.declared(reader, name, wanted)
 
     @classmethod
-    def declared(cls, reader: ValueReader, name: str) -> Feature | Decision:
-        return cls._checked(reader, name, wanted=True)
-
-    @classmethod
-    def _checked(cls, reader: ValueReader, name: str, wanted: bool) -> Feature | Decision:
+    def declared(cls, reader: ValueReader, name: str, wanted: bool = True) -> Feature | Decision:
         values = _vectors(reader, name, None)
         present = ~cls.is_missing(values)
         varies = (np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf)).any()
