@@ -64,14 +64,14 @@ def test_a_refit_keeps_the_earlier_slices_of_a_round_cloud(k, agreement):
     """Any four slices are as good as any others, so only the earlier model can say which."""
     X = np.random.default_rng(0).normal(size=(2000, 4))
     earlier, later = AntClustering(4).fit(X[:1500]), AntClustering(k, random_state=1)
-    later._guide(earlier)
+    later._guide(earlier, None, None)
     assert agreement(earlier.labels_, later.fit_predict(X)[:1500]) > 0.8
 
 
 def test_a_refit_sees_a_new_group(blobs):
     X, _ = blobs()
     later = AntClustering()
-    later._guide(AntClustering().fit(X[:240]))
+    later._guide(AntClustering().fit(X[:240]), None, None)
     assert later.fit(X).n_clusters_ == 3
 
 
