@@ -70,6 +70,7 @@ SPELLINGS = [
     (["ND (<0.5)", "<0.2 U", "less than 1", "Below LOD", "0.8", "2.5"], [0.25, 0.1, 0.5, 0, 0.8, 2.5]),
     (["1", "2", "5", "NS/NC", ".a"], [1, 2, 5, NAN, NAN]),
     (["1", "2", "5", "99 - Missing", "Don't know"], [1, 2, 5, NAN, NAN]),
+    (["31", "45", "Undisclosed", "No information"], [31, 45, NAN, NAN]),
     (["31", "45", "Prefer not to say", "Not Provided"], [31, 45, NAN, NAN]),
 ]
 

@@ -46,6 +46,7 @@ STAND_INS = frozenset(
         *("not stated", "not reported", "not recorded", "not answered", "unanswered", "not set", "no answer"),
         *("no response", "no comment", "no comments", "no data", "no text", "no description", "no value"),
         *("no description provided", "no answer provided", "no response provided", "keine angabe"),
+        *("not disclosed", "undisclosed", "no information"),
         *("non renseigné", "sin respuesta", "não informado"),
     )
 ) | {
