@@ -86,6 +86,7 @@ def test_new_rows_take_the_form_of_the_fit(table_of):
     assert table_of("1 1:2.5 3:1\n0\n").having(["features"]).cells["features"].to_list() == ["1:2.5 3:1", ""]
     wide = table_of("1 2:2.5 5000:1\n0 1:4\n").having(["feature_1", "feature_2"])
     assert wide.cells.rows() == [(1, 0, 2.5), (0, 4, 0)]
+    assert table_of(MARKET + "2 300 1\n1 1 5\n").having(["column_1"]).cells.shape == (2, 300)
 
 
 def test_a_value_that_is_no_number_is_named(read):

@@ -89,9 +89,9 @@ class SparseTable(Table):
         if (matrix := self.matrix) is None or set(names) <= set(self.schema):
             return self
         indices = [int(found[1]) for name in names if (found := re.fullmatch(rf"{matrix.stem}_(\d+)", name))]
-        if matrix.targets is None:
-            indices = [index for index in indices if 0 < index <= matrix.rows.shape[1]]
-        form = sorted({*indices, *(matrix.own_form() or ())}) if indices else None
+        known = range(1, matrix.rows.shape[1] + 1) if matrix.targets is None else sorted(set(indices))
+        limits.check_columns(len(known) * bool(indices), self.name)
+        form = known if indices else None
         return matrix.table(self.name, int(self.rows[:1].sum()), form)
 
 
