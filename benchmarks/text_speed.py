@@ -68,7 +68,7 @@ def jobs(source: str, is_multilingual: bool) -> dict[str, list[str]]:
     ours = [*FORMICARY, "cluster", source, "--columns", "text"]
     return {
         f"Peer: {model} embeds the texts": ["-c", EMBED, source, model],
-        "`cluster`, with all its outputs": [*ours, *["--embedder", model] * is_multilingual],
+        "`cluster`, with all its outputs": [*ours, *["--embedder", f"{model}+sif"] * is_multilingual],
         "The same with `--embedder wordllama`": [*ours, "--embedder", "wordllama"],
     }
 

@@ -13,7 +13,7 @@ from formicary import load
 from formicary._cli.app import run
 from formicary._columns.stored_vectors import VECTORS_FILE, seed_vectors, write_vectors
 from formicary._columns.texts import embedders, transformer, vectors, wordllama
-from formicary._columns.texts.components import language_directions
+from formicary._columns.texts.components import language_directions, leading_components
 from formicary._core.errors import InputError
 
 TOPICS = {
@@ -267,6 +267,13 @@ def test_an_embedder_is_a_name_or_a_folder(tmp_path, monkeypatch, fit):
     for wrong in ("", 3, len):
         with pytest.raises(InputError, match="embedder is wordllama"):
             fit({"body": TEXTS}, embedder=wrong)
+
+
+@pytest.mark.parametrize(("n_strong", "kept"), [(2, 16), (25, 23), (80, 50)])
+def test_components_hold_nine_tenths_of_the_variance_within_limits(n_strong, kept):
+    spreads = np.diag(np.where(np.arange(100) < n_strong, 1, 0.01))
+    found = leading_components(np.r_[spreads, -spreads], np.zeros(100), np.empty((100, 0)))
+    assert found.shape == (100, kept)
 
 
 def test_a_language_is_no_direction_unless_it_has_its_own_topic():

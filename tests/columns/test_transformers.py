@@ -1,5 +1,6 @@
 """The real models of the extra `transformers`. The first run downloads them, some 570 MB."""
 
+import itertools
 import json
 import shutil
 from importlib.util import find_spec
@@ -61,6 +62,46 @@ def test_topics_go_across_languages(fit):
     result = fit({"body": tickets("en") + tickets("de") + tickets("zh")})
     assert "embedded by paraphrase-multilingual-MiniLM-L12-v2" in note(result)
     assert adjusted_rand_score(np.tile(Y, 3), result.labels) > 0.9
+
+
+def test_topics_go_across_ways_of_asking(fit, tmp_path):
+    frames = [
+        ("en", "Something is wrong with the {}, {} and {}"),
+        ("en", "Could you send me the {}, {} and {}?"),
+        ("de", "Etwas stimmt nicht mit {}, {} und {}"),
+        ("de", "Können Sie mir {}, {} und {} schicken?"),
+    ]
+    texts = [
+        frame.format(*words)
+        for topic in range(3)
+        for language, frame in frames
+        for words in itertools.permutations(SUBJECTS[language][topic].split(","), 3)
+    ]
+    result = fit({"body": texts})
+    assert adjusted_rand_score(np.repeat(range(3), 96), result.labels) == 1
+    result.model.save(tmp_path / "model")
+    new = ["Je veux un remboursement", "Olvidé mi contraseña", "Где моя посылка?"]
+    assert load(tmp_path / "model").predict({"body": new}).tolist() == result.labels[::96].tolist()
+
+
+def test_weighted_vectors_are_those_of_each_text_alone():
+    from transformers import AutoModel, AutoTokenizer
+
+    folder = transformer._downloaded(embedders.MULTILINGUAL.removesuffix("+sif"), None)
+    tokenizer, network = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
+    likelihoods = dict(json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"])
+    texts = ["Hi", tickets("de")[0], tickets("zh")[0]]
+    for text, found in zip(texts, embedders.embedder(embedders.MULTILINGUAL)(texts), strict=True):
+        tokens = tokenizer(text, return_tensors="pt")
+        weights = 1 / (1 + np.exp([likelihoods[each] for each in tokens.tokens()]) / 1e-5)
+        layers = network(**tokens, output_hidden_states=True).hidden_states
+        sums = [weights @ layers[at][0].detach().numpy() for at in (4, 12)]
+        np.testing.assert_allclose(found, np.concatenate([s / np.linalg.norm(s) for s in sums]), atol=1e-5)
+
+
+def test_a_tokenizer_without_frequencies_cannot_weight_its_words(fit):
+    with pytest.raises(ValueError, match=r"does not tell how common words are\. Leave out \+sif"):
+        fit({"body": tickets("en")}, embedder="all-MiniLM-L6-v2+sif")
 
 
 def test_vectors_are_those_of_sentence_transformers_in_any_batch():

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from formicary._colony.constants import FEW_COLUMNS
 from formicary._columns.texts.languages import languages_of
 
-_COMPONENTS, _COMPARED_TEXTS = 50, 2_000
+# Texts from a small vocabulary fill few components. More would pass for a wide table, which is cut finer.
+_COMPONENTS, _VARIANCE, _COMPARED_TEXTS = 50, 0.9, 2_000
 # Fewer texts in a language make no cluster of their own, and give no sure direction.
 _FEWEST_TEXTS, _LEAST_SHARE = 20, 0.05
 # Texts with a higher cosine than this say much the same.
@@ -18,7 +20,9 @@ def leading_components(vectors: np.ndarray, mean: np.ndarray, tongues: np.ndarra
     offsets, unwanted = vectors - mean, np.linalg.qr(tongues)[0]
     offsets -= offsets @ unwanted @ unwanted.T
     sizes, axes = np.linalg.eigh(offsets.T @ offsets)
-    return axes[:, ::-1][:, : np.clip((sizes > 1e-6 * sizes[-1]).sum(), 1, _COMPONENTS)]
+    enough = np.count_nonzero(sizes[::-1].cumsum() < _VARIANCE * sizes.sum()) + 1
+    count = min(max(enough, FEW_COLUMNS), _COMPONENTS, (sizes > 1e-6 * sizes[-1]).sum())
+    return axes[:, ::-1][:, : max(count, 1)]
 
 
 def language_directions(texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:

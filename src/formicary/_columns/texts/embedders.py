@@ -11,12 +11,13 @@ import numpy as np
 
 from formicary._columns.texts import transformer, wordllama
 from formicary._columns.texts.languages import named
+from formicary._columns.texts.transformer import SIF, unit
 from formicary._core.errors import InputError
 from formicary._core.options import option
 
 _WITH_WORDS = f"+{wordllama.NAME}"
 ENGLISH = f"sentence-transformers/all-MiniLM-L6-v2{_WITH_WORDS}"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = f"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2{SIF}"
 # The languages that the multilingual model was trained on, by its model card. Bosnian is read as Croatian.
 _MULTILINGUAL_READS = re.compile(
     "ar|bg|bs|ca|cs|da|de|el|en|es|et|fa|fi|fr|gl|gu|he|hi|hr|hu|hy|id|it|ja|ka|ko|ku|lt|lv|mk|mn|mr|ms|my|nl|"
@@ -43,16 +44,11 @@ class WithWords:
     """
 
     def __init__(self, name: str, revision: str | None) -> None:
-        self._parts = _opened(name, revision and revision.partition("+")[0]), _opened(wordllama.NAME, None)
+        self._parts = _opened(name, revision and revision.rpartition("+")[0]), _opened(wordllama.NAME, None)
         self.name, self.revision = name + _WITH_WORDS, "+".join(each.revision for each in self._parts)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         return np.hstack([unit(each(texts)) for each in self._parts])
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Return the rows at length 1."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-30))
 
 
 def full_name(given: str | os.PathLike[str]) -> str:
@@ -67,8 +63,9 @@ def full_name(given: str | os.PathLike[str]) -> str:
         )
     if isinstance(given, str) and given.strip().lower() == wordllama.NAME:
         return wordllama.NAME
-    if isinstance(given, str) and given.endswith(_WITH_WORDS):
-        return full_name(given.removesuffix(_WITH_WORDS)) + _WITH_WORDS
+    for suffix in (_WITH_WORDS, SIF):
+        if isinstance(given, str) and given.endswith(suffix):
+            return full_name(given.removesuffix(suffix)) + suffix
     folder, name = Path(os.path.expanduser(given)), str(given).strip()
     if folder.exists() or not (isinstance(given, str) and re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name)):
         return str(folder.resolve())
@@ -79,12 +76,14 @@ def _opened(name: str, revision: str | None) -> Embedder:
     if name.endswith(_WITH_WORDS):
         return WithWords(name.removesuffix(_WITH_WORDS), revision)
     # A folder's model may be trained again while this process lives.
-    files = Path(name).glob("*") if Path(name).is_absolute() else ()
+    files = Path(name.removesuffix(SIF)).glob("*") if Path(name).is_absolute() else ()
     return _loaded(name, revision, max((each.stat().st_mtime_ns for each in files), default=0))
 
 
 @lru_cache(maxsize=4)
 def _loaded(name: str, revision: str | None, changed: int) -> Embedder:
+    if name.endswith(SIF):
+        return transformer.Weighted(name.removesuffix(SIF), revision)
     return wordllama.WordLlama() if name == wordllama.NAME else transformer.Transformer(name, revision)
 
 

@@ -5,6 +5,7 @@ A model is data. Only its settings, vocabulary and safetensors are fetched, and 
 
 import hashlib
 import itertools
+import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -25,6 +26,9 @@ _OTHER_RUNTIMES = ("onnx/*", "openvino/*")
 _BATCH_TOKENS = 1_024
 # A piece of a long text leaves room for the special tokens, and for a word that was cut to take more.
 _SPARE_TOKENS = 8
+# A token this likely counts half: Arora et al.'s 0.001, shared among a vocabulary's hundred languages.
+_COMMON = 1e-5
+SIF = "+sif"
 
 
 def is_installed() -> bool:
@@ -43,11 +47,9 @@ class Transformer:
             raise InputError(
                 f"The embedder {name} needs sentence-transformers. In formicary's folder: {INSTALL}"
             )
-        if (folder := Path(name)).is_absolute():
-            self.name, self.revision = name, _hash_of(folder)
-        else:
-            folder = _downloaded(name, revision)
-            self.name, self.revision = name, folder.name
+        is_folder = Path(name).is_absolute()
+        folder = Path(name) if is_folder else _downloaded(name, revision)
+        self.name, self.revision = name, _hash_of(folder) if is_folder else folder.name
         with stage("Loading the embedder"):
             self._model = _loaded(name, folder)
         self._room = self._model.max_seq_length - _SPARE_TOKENS
@@ -60,16 +62,14 @@ class Transformer:
             found, start = [], 0
             while start < len(pieces):
                 size = max(1, _BATCH_TOKENS // pieces[start][0])
-                batch = [piece for _, _, piece in pieces[start : start + size]]
-                found.append(
-                    self._model.encode(
-                        batch, batch_size=size, normalize_embeddings=True, show_progress_bar=False
-                    )
-                )
+                found.append(self._encoded([piece for _, _, piece in pieces[start : start + size]]))
                 start += size
         vectors = np.zeros((len(texts), found[0].shape[1]), np.float32)
         np.add.at(vectors, [place for _, place, _ in pieces], np.concatenate(found))
         return vectors
+
+    def _encoded(self, batch: list[str]) -> np.ndarray:
+        return unit(self._model.encode(batch, batch_size=len(batch), show_progress_bar=False))
 
     def _pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         """Yield the number of tokens in each piece, the place of its text, and the piece."""
@@ -81,6 +81,36 @@ class Transformer:
             cuts = [0, *(spans[len(spans) * each // count][0] for each in range(1, count)), len(text)]
             for start, end in itertools.pairwise(cuts):
                 yield len(spans) // count + 2, place, text[start:end]
+
+
+class Weighted(Transformer):
+    """Common tokens count less, by the smooth inverse frequency of Arora, Liang and Ma (2017).
+
+    The last layer tells what a sentence does, such as ask or complain. So one a third of the way up, where
+    the words still tell, is put beside it.
+    """
+
+    def __init__(self, name: str, revision: str | None) -> None:
+        super().__init__(name, revision and revision.removesuffix(SIF))
+        self.name, self.revision = name + SIF, self.revision + SIF
+        tokens = json.loads(self._model.tokenizer.backend_tokenizer.to_str())["model"]
+        if tokens["type"] != "Unigram":
+            raise InputError(f"The tokenizer of {name} does not tell how common words are. Leave out {SIF}.")
+        self._weights = np.zeros(len(self._model.tokenizer), np.float32)
+        self._weights[: len(tokens["vocab"])] = _COMMON / (_COMMON + np.exp([p for _, p in tokens["vocab"]]))
+
+    def _encoded(self, batch: list[str]) -> np.ndarray:
+        tokens = self._model.tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+        weights = self._weights[tokens["input_ids"].numpy()] * tokens["attention_mask"].bool().numpy()
+        network = self._model[0].auto_model
+        layers = network(**tokens.to(network.device), output_hidden_states=True).hidden_states
+        chosen = (layers[at].float().cpu().numpy() for at in (len(layers) // 3, -1))
+        return np.hstack([unit(np.einsum("bt,btd->bd", weights, each)) for each in chosen])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Return the rows at length 1."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-30))
 
 
 def _hash_of(folder: Path) -> str:
@@ -134,7 +164,7 @@ def _loaded(name: str, folder: Path) -> Any:
         raise InputError(f"Cannot load the embedder {name}: {_first_line(error)}") from error
     if not hasattr(model.tokenizer, "model_max_length"):
         raise InputError(f"The embedder {name} is no transformer. Give its vectors as a column instead.")
-    return model
+    return model.eval().requires_grad_(False)
 
 
 def _first_line(error: BaseException) -> str:
