@@ -112,3 +112,30 @@ def test_an_index_that_was_saved_twice_is_set_aside_twice(prepare, tmp_path):
     pd.read_csv(path).to_csv(path)
     aside = [each.name for each in prepare(path).decisions if "index of a data frame" in each.note]
     assert aside == ["column_1", "Unnamed: 0"]
+
+
+@pytest.mark.parametrize("name", ["Cost Center", "cost_centre", "G/L Account", "Kostenstelle"])
+def test_the_codes_of_a_ledger_are_no_measurements(kind_of, name):
+    cells = [4100, 4200, 7300, 9050] * 20
+    assert kind_of(cells, name) != "number"
+    assert kind_of(cells, "x_center") == kind_of(cells, "cost") == "number"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "doubtful", "plain"),
+    [
+        (["1.5", "2.25", "7.5"], ["1,5", "2,25", "7,5"], "1,250", "1,25"),
+        (
+            ["01/31/2024", "03/20/2024", "05/14/2024"],
+            ["31/01/2024", "20/03/2024"],
+            "02/03/2024",
+            "2024-03-02",
+        ),
+    ],
+)
+def test_columns_that_differed_in_the_fit_keep_their_own_styles(
+    prepare, encode, first, second, doubtful, plain
+):
+    prepared = prepare({"a": first * 10, "b": (second * 15)[:30]})
+    one, other = (encode(prepared, {"a": first[:1], "b": [cell]}).X for cell in (doubtful, plain))
+    np.testing.assert_array_equal(one, other)

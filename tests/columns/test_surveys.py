@@ -233,3 +233,14 @@ def test_shades_of_one_step_are_two_ranks_where_both_are_used(read, scale):
 
 def test_two_spellings_of_one_step_are_one_rank(read):
     assert read(["Low", "Med", "Medium", "High"] * 5).values[:4].tolist() == [1, 2, 2, 3]
+
+
+@pytest.mark.parametrize("stray", ["Agre", "depends on the day"])
+def test_a_stray_answer_is_missing_and_leaves_the_scale_in_order(prepare, stray):
+    prepared = prepare({"v": [*AGREE[:4] * 30, AGREE[4], stray], "w": np.arange(122) / 7})
+    np.testing.assert_array_equal(prepared.features[0].values[-4:], [3, 4, 5, np.nan])
+    assert any(stray in note for note in prepared.notes)
+
+
+def test_a_common_answer_off_the_scale_makes_categories(kind_of):
+    assert kind_of(AGREE * 30 + ["It depends"] * 10) == "category"

@@ -122,6 +122,9 @@ class Encoder:
                 f"lacks. It has {some(names)}."
             )
         reader = ValueReader(table, options)
+        for kind in ("number", "date"):  # Columns that differed in the fit are no guide to each other.
+            if len(own := {c.style for c in self.columns if c.style and c.feature.kind == kind}) > 1:
+                reader.styles_shown[kind, None] = own
         if self.is_plain and not options.missing and (whole := whole_array(table)):
             self._note_width(reader)
             places = {name: place for place, name in enumerate(names)}

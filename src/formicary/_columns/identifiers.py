@@ -15,6 +15,7 @@ _CODE_DIGITS = {
     **dict.fromkeys(["zip", "zipcode", "postcode", "postalcode", "pincode", "plz", "postleitzahl", "cep"], 3),
     **dict.fromkeys(["sku", "plu", "naics", "sic", "nace", "mcc", "fips", "geoid", "cpt", "insee"], 3),
     **dict.fromkeys(["artikelnummer", "kundennummer", "matnr", "postnummer", "postal"], 3),
+    **dict.fromkeys(["costcenter", "profitcenter", "kostenstelle", "glaccount", "sachkonto"], 3),
 }
 # Things that are numbered. As the name of long numbers, or before "number", they make a code.
 _THINGS = {
@@ -27,19 +28,8 @@ _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "dob"}
 _PERIOD_WORDS = {"valid", "effective", "active", "period", "from", "contract", "service", "coverage", "leave"}
 _LINKS = {"at", "on", "by", "per", "of", "in", "for", "with", "to", "since", "until", "before", "after"}
 _MEASURE_WORDS = {
-    *(
-        "amount",
-        "balance",
-        "distance",
-        "budget",
-        "cost",
-        "costs",
-        "fee",
-        "income",
-        "price",
-        "priced",
-        "profit",
-    ),
+    *("amount", "balance", "distance", "budget", "cost", "costs"),
+    *("fee", "income", "price", "priced", "profit"),
     *("revenue", "salary", "sales", "spend", "spending", "spent", "value", "valued", "worth", "rent"),
     *("total", "sum", "count", "average", "avg", "mean", "median", "rate", "share", "score", "rating"),
     *("seconds", "minutes", "hours", "days", "months", "years", "age", "diff", "difference", "times"),
@@ -54,30 +44,12 @@ _DIRECTION_WORDS = {
     *("wd", "wdir", "winddir", "winddirection", "wdf", "mwd", "drct", "windrichtung", "richtung", "yaw"),
 }
 _ANGLE_WORDS = {
-    "angle",
-    "deg",
-    "degree",
-    "degrees",
-    "orientation",
-    "rotation",
-    "phase",
-    "hue",
-    "track",
-    "theta",
+    *("angle", "deg", "degree", "degrees", "orientation"),
+    *("rotation", "phase", "hue", "track", "theta"),
 }
 _PLACE_WORDS = {
-    "location",
-    "geolocation",
-    "loc",
-    "coord",
-    "coordinate",
-    "coordinates",
-    "coords",
-    "geo",
-    "gps",
-    "geom",
-    "geometry",
-    "geopoint",
+    *("location", "geolocation", "loc", "coord", "coordinate", "coordinates"),
+    *("coords", "geo", "gps", "geom", "geometry", "geopoint"),
 }
 _DIRECTIONS = {"n", "north", "e", "east"}
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__|__null_dask_index__|\.\.\.1")
@@ -85,6 +57,8 @@ _COUNTER_NAMES = re.compile(r"unnamed \d+|(index )?level 0|index|idx|rows?( ?nam
 
 
 def _words(name: str) -> list[str]:
+    name = re.sub(r"(?i)(cost|profit)[ _]?cent(?:er|re)", lambda found: f"{found[1].lower()}center", name)
+    name = re.sub(r"(?i)\bg/?l[ _]?account", "glaccount", name)
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 

@@ -20,6 +20,8 @@ from formicary._core.options import option
 from formicary._files.table import quoted, some
 
 _MOST_SPELLINGS, _MOST_DRAWN = 60, 7
+# More answers than this that are off a scale are a category of their own.
+_STRAYS = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +44,18 @@ class Ordinal(Number):
         if spread_over(column, 500).n_unique() > _MOST_SPELLINGS:
             return None
         levels = reader.levels(name)
-        if sum(not is_no_answer(key) for key in levels.keys) < 3 or not (ranks := known_scale(levels.keys)):
-            return None
+        if not (ranks := _scale_of(levels.keys)):
+            # The rarest answers may be typing errors, or remarks.
+            is_rare = levels.counts[::-1].cumsum()[::-1] <= max(1, _STRAYS * levels.counts.sum())
+            if not (usual := _scale_of(levels.keys[: len(is_rare) - is_rare.sum()])):
+                return None
+            ranks = known_scale([key for key in levels.keys if key in usual]) or usual
+            spelt = zip(levels.keys, levels.names, strict=True)
+            strays = [text for key, text in spelt if key not in ranks and not is_no_answer(key)]
+            reader.notes[name, "unread"] = (
+                f"The column {quoted(name)} is a scale but for {some(strays, 3)}, which count as missing. "
+                f"Correct them, or give {option('types', {name: 'category'})}."
+            )
         return cls._ranked(name, levels, ranks, {}, wanted)
 
     @classmethod
@@ -177,6 +189,10 @@ class Ranked(Scaled):
 
     def as_json(self) -> dict[str, Any]:
         return super().as_json() | {"keys": list(self.ranks), "ranks": list(self.ranks.values())}
+
+
+def _scale_of(keys: Sequence[str]) -> dict[str, float] | None:
+    return known_scale(keys) if sum(not is_no_answer(key) for key in keys) >= 3 else None
 
 
 def _values(levels: Levels, ranks: Mapping[str, float]) -> np.ndarray:
