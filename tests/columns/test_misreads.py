@@ -133,9 +133,7 @@ def test_the_codes_of_a_ledger_are_no_measurements(kind_of, name):
         ),
     ],
 )
-def test_columns_that_differed_in_the_fit_keep_their_own_styles(
-    prepare, encode, first, second, doubtful, plain
-):
+def test_columns_that_differed_in_the_fit_keep_their_styles(prepare, encode, first, second, doubtful, plain):
     prepared = prepare({"a": first * 10, "b": (second * 15)[:30]})
     one, other = (encode(prepared, {"a": first[:1], "b": [cell]}).X for cell in (doubtful, plain))
     np.testing.assert_array_equal(one, other)
