@@ -47,6 +47,12 @@ def test_one_form_of_a_word_is_a_keyword(language, forms):
     assert keyword in forms
 
 
+def test_a_phrase_is_not_followed_by_its_own_words():
+    texts = [f"exchange rate {n}" for n in range(20)] + ["exchange", "an exchange", "rates", "the rates"]
+    vocabulary = Vocabulary([*texts, "euros", "in euros"] + [f"parcel {n}" for n in range(90)], {"en": 1})
+    assert vocabulary.words[vocabulary.telling(np.arange(26))].tolist() == ["exchange rate", "euros"]
+
+
 def test_languages_are_judged_over_the_whole_column():
     english, german = (
         "My parcel has not arrived at our house yet",

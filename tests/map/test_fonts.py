@@ -33,7 +33,7 @@ def _one_chinese_font(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("_one_chinese_font")
 @pytest.mark.filterwarnings("error:Glyph")
 def test_no_letter_is_drawn_as_a_box(caplog):
-    names = ["café", "wifi 密码", "พัสดุ", "退款"]
+    names = ["café", "wifi 密码", "mixed: พัสดุ, บัญชี", "退款"]
     X = [[10 * place + shift, shift % 2] for place in range(4) for shift in range(3)]
     ax = cluster_map([name for name in names for _ in range(3)], X, ax=Figure().add_subplot())
     FigureCanvasAgg(ax.figure).draw()

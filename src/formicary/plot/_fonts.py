@@ -1,10 +1,10 @@
 """Fonts for the letters that matplotlib's own lacks, such as Chinese or Thai, from those on the machine."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from itertools import groupby
 
 from matplotlib import font_manager
 from matplotlib.text import Text
@@ -29,9 +29,8 @@ def fit_fonts(texts: Iterable[Text]) -> None:
 
 
 def _without(words: str, letters: set[str]) -> str:
-    runs = groupby(words, key=letters.__contains__)
-    rest = "".join("\N{HORIZONTAL ELLIPSIS}" if is_lacking else "".join(run) for is_lacking, run in runs)
-    return rest if any(map(str.isalnum, rest)) else _NO_FONT
+    rest, n_lost = re.subn(f"[{re.escape(''.join(letters))}]+", "\N{HORIZONTAL ELLIPSIS}", words)
+    return rest if len(re.findall(r"\w+", rest)) >= n_lost else _NO_FONT
 
 
 def _lacking(path: str, letters: Iterable[str]) -> set[str]:

@@ -39,7 +39,7 @@ class Vocabulary:
         self._weighted = normalize(scipy.sparse.csr_array(self._has.multiply(rarity)))
 
     def telling(self, places: np.ndarray) -> list[int]:
-        """The keywords of these texts, best first, as positions in `words`. No two have the same stem.
+        """The keywords of these texts, best first, as positions in `words`. Each has a stem of its own.
 
         A term scores p log(p / q), where p is its share of these texts and q of the others: it must be
         both common here and rare elsewhere. With no others, the commonest win.
@@ -58,9 +58,10 @@ class Vocabulary:
         chosen, taken = [], set[tuple[int, str]]()
         for at in np.argsort(-scores.round(9), kind="stable")[: 3 * _KEYWORDS]:
             if scores[at] > scores.max() / 50 and (counts[at] > 1 or counts.max() == 1):
-                stems = set(enumerate(each.stemWord(self.words[used[at]]) for each in self._stemmers))
-                chosen += [int(used[at])] * taken.isdisjoint(stems)
-                taken |= stems
+                words = self.words[used[at]].replace("-", " ").split()
+                stems = [{(id(by), stem) for stem in by.stemWords(words)} for by in self._stemmers]
+                chosen += [int(used[at])] * (not any(each <= taken for each in stems))
+                taken.update(*stems)
         return chosen[:_KEYWORDS]
 
     def have_any(self, words: list[int]) -> np.ndarray:
@@ -80,10 +81,6 @@ class Vocabulary:
             nearest = np.maximum(nearest, (texts @ texts[picked[-1:]].T).toarray().ravel())
             nearest[picked[-1]] = np.inf
         return picked
-
-    def cosines(self, places: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """How alike the terms of each pair of texts are, from 0 to 1."""
-        return self._weighted[places].multiply(self._weighted[others]).sum(axis=1)
 
 
 def _stemmers(languages: Sequence[str]) -> list[Any]:

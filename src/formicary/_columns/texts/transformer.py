@@ -19,7 +19,7 @@ from formicary._core.errors import InputError
 from formicary._core.options import option
 from formicary._core.progress import announce, stage
 
-INSTALL = 'pip install ".[transformers]"'
+INSTALL, SIF = 'pip install ".[transformers]"', "+sif"
 _FILES = ("*.json", "*.txt", "*.model", "*.safetensors")
 _OTHER_RUNTIMES = ("onnx/*", "openvino/*")
 # So many tokens keep a processor busy, and texts of nearly one length fill a batch with little padding.
@@ -28,7 +28,6 @@ _BATCH_TOKENS = 1_024
 _SPARE_TOKENS = 8
 # A token this likely counts half: Arora et al.'s 0.001, shared among a vocabulary's hundred languages.
 _COMMON = 1e-5
-SIF = "+sif"
 
 
 def is_installed() -> bool:
@@ -152,14 +151,10 @@ def _downloaded(name: str, revision: str | None) -> Path:
 def _loaded(name: str, folder: Path) -> Any:
     from sentence_transformers import SentenceTransformer
 
+    as_data = {"trust_remote_code": False, "model_kwargs": {"use_safetensors": True}}
     try:
         with _without_their_bars():
-            model = SentenceTransformer(
-                str(folder),
-                trust_remote_code=False,
-                local_files_only=True,
-                model_kwargs={"use_safetensors": True},
-            )
+            model = SentenceTransformer(str(folder), local_files_only=True, **as_data)
     except Exception as error:  # Each of its files is read by another library.
         raise InputError(f"Cannot load the embedder {name}: {_first_line(error)}") from error
     if not hasattr(model.tokenizer, "model_max_length"):
