@@ -8,7 +8,6 @@ command is timed from the start of its process to the end, and the quickest run 
 """
 
 import argparse
-import csv
 import os
 import random
 import tempfile
@@ -45,21 +44,15 @@ ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def show(name: str, ours: Cost, peer: Cost) -> None:
-    ratios = f"{ours.seconds / peer.seconds:.2f} | {ours.cpu_seconds / peer.cpu_seconds:.2f}"
-    print(f"| {name} | {ours.seconds:.1f} | {ratios} | {ours.megabytes:,.0f} |", flush=True)
-
-
 def write_texts(path: Path, n_rows: int) -> None:
     rng, topics, fillers = random.Random(0), [each.split() for each in TOPICS], FILLERS.split()
-    with path.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["text"])
+    with path.open("w") as file:
+        print("text", file=file)
         for _ in range(n_rows):
             words = rng.sample(rng.choice(topics), 4) + rng.choices(fillers, k=rng.randint(4, 11))
             words.append(rng.choice(rng.choice(topics)))
             rng.shuffle(words)
-            writer.writerow([" ".join(words)])
+            print(*words, file=file)
 
 
 def jobs(source: str, is_multilingual: bool) -> dict[str, list[str]]:
@@ -98,4 +91,6 @@ if __name__ == "__main__":
         peer = None
         for name, arguments in jobs(str(source), options.multilingual).items():
             best = min(afresh(arguments) for _ in range(options.runs))
-            show(name, best, peer := peer or best)
+            peer = peer or best
+            ratios = f"{best.seconds / peer.seconds:.2f} | {best.cpu_seconds / peer.cpu_seconds:.2f}"
+            print(f"| {name} | {best.seconds:.1f} | {ratios} | {best.megabytes:,.0f} |", flush=True)

@@ -55,7 +55,11 @@ def settle_texts(
     unused = [each for each in prose if outcomes[each.name] is each and each.kind == "text"]
     outcomes |= {each.name: replace(each, note=f"{each.note} {_hint(each.name)}") for each in unused}
     if not texts and earlier is None and (len(used) <= _FEW_COLUMNS or embedder):
-        _warn_of_unused(reader, [each.name for each in unused], [each.name for each in used])
+        for name in (each.name for each in unused if are_sentences(sampled_cells(reader, each.name))):
+            reader.notes[name, "text"] = (
+                f"The text in {quoted(name)} was not used: the clusters come from "
+                f"{some([each.name for each in used])} alone. {_hint(name)}"
+            )
     if texts:
         outcomes |= {each.name: replace(each, is_mute=True) for each in vectors}
     counting = [each for each in texts if weights.get(each.name, not vectors)]
@@ -74,15 +78,6 @@ def _hint(name: str) -> str:
     return (
         f"For its topics, give {option('columns', [name])}; to count it too, {option('weights', {name: 1})}."
     )
-
-
-def _warn_of_unused(reader: ValueReader, unused: Sequence[str], used: Sequence[str]) -> None:
-    for name in unused:
-        if are_sentences(sampled_cells(reader, name)):
-            reader.notes[name, "text"] = (
-                f"The text in {quoted(name)} was not used: the clusters come from {some(used)} alone. "
-                f"{_hint(name)}"
-            )
 
 
 def _with_embedder(

@@ -55,9 +55,5 @@ def _installed() -> list[font_manager.FontEntry]:
         with suppress(OSError, RuntimeError, ValueError):  # Such as a font of coloured bitmaps.
             manager.addfont(path)
     # A "last resort" has a box for every letter.
-    fonts = [e for e in manager.ttflist if e.style == "normal" and "lastresort" not in _squeezed(e.name)]
-    return sorted(fonts, key=lambda each: (each.weight != 400, "sans" not in _squeezed(each.name), each.name))
-
-
-def _squeezed(name: str) -> str:
-    return name.lower().replace(" ", "")
+    fonts = [e for e in manager.ttflist if e.style == "normal" and not re.search("(?i)last ?resort", e.name)]
+    return sorted(fonts, key=lambda each: (each.weight != 400, "sans" not in each.name.lower(), each.name))

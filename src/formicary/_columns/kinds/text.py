@@ -191,11 +191,8 @@ class Text(Feature):
     def reasons(self, rows: np.ndarray, typical: Any, cluster: np.ndarray) -> Iterator[Finding]:
         usual = self.keywords([cluster])[0][:3]
         for value in self.values[rows]:
-            yield (
-                "keywords",
-                f'"{shortened(value.text)}" against {", ".join(usual) or "other texts"}',
-                {"usual": usual},
-            )
+            phrase = f'"{shortened(value.text)}" against {", ".join(usual) or "other texts"}'
+            yield "keywords", phrase, {"usual": usual}
 
     def plain(self, value: Any) -> str | None:
         return shortened(value.text, _QUOTED_LENGTH) or None
@@ -223,12 +220,11 @@ class Embedded(Cloud):
             values = read_as_they_stand(reader, name)
         else:
             values = read_passages(reader, name, self.boilerplate).values
-        texts = distinct_texts(values)
+        _embed(texts := distinct_texts(values), self.vectors)
         if any(len(each.text) == LONGEST for each in texts):
             reader.notes[name, "cut"] = (
                 f"The column {quoted(name)} has texts of which only the first {LONGEST:,} characters count."
             )
-        _embed(texts, self.vectors)
         return values
 
     def points(self, values: np.ndarray) -> np.ndarray:
@@ -268,12 +264,10 @@ def is_prose(reader: ValueReader, name: str, is_alone: bool = False) -> bool:
     distinct = cells.unique()
     if are_sentences(distinct):
         return len(distinct) > min(MAX_LEVELS, len(cells) / 2)
-    are_words = 2 * distinct.str.contains(rf"^[^\d@_/]+$|\pL{{2}} \pL{{2}}|[{UNSPACED}]").sum() > len(
-        distinct
-    )
+    n_words = distinct.str.contains(rf"^[^\d@_/]+$|\pL{{2}} \pL{{2}}|[{UNSPACED}]").sum()
     are_phrases = word_counts(distinct).sum() >= 2.5 * len(distinct)
     are_varied = is_alone or are_phrases or len(distinct) >= 0.8 * len(cells)
-    return len(distinct) > MAX_LEVELS and are_words and are_varied
+    return len(distinct) > MAX_LEVELS and 2 * n_words > len(distinct) and are_varied
 
 
 def _embed(passages: Iterable[Passage], vectors: Vectors) -> None:

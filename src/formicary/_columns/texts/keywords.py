@@ -51,9 +51,7 @@ class Vocabulary:
         places = np.unique(places)
         used, counts = np.unique(self._has[places].indices, return_counts=True)
         own, n_others = counts / len(places), self._n_texts - len(places)
-        others = (
-            (self._totals[used] - counts + 0.5) / (n_others + 0.5) if n_others > 0 else 1 / len(places) / 2
-        )
+        others = (self._totals[used] - counts + 0.5) / (n_others + 0.5) if n_others > 0 else 0.5 / len(places)
         scores = own * np.log(own / others)
         chosen, taken = [], set[tuple[int, str]]()
         for at in np.argsort(-scores.round(9), kind="stable")[: 3 * _KEYWORDS]:

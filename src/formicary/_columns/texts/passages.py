@@ -51,24 +51,21 @@ def read_passages(reader: ValueReader, name: str, boilerplate: Collection[str] |
         if found:
             example = shortened(max([*found.values()][:5], key=len), 30)
             left_out.append(f'{counted(len(found), "recurring line")} such as "{example}"')
-    texts = without_boilerplate(texts, boilerplate)
-    texts = _tidy(reader, texts, MISSING_WORDS | STAND_INS).str.replace_many(_TAKEN_APART).str.head(LONGEST)
-    return Passages(_by_row(cells, seen, texts), frozenset(boilerplate), left_out)
+    texts = tidied(without_boilerplate(texts, boilerplate), MISSING_WORDS | STAND_INS, reader.options.missing)
+    values = _by_row(cells, seen, texts.str.replace_many(_TAKEN_APART))
+    return Passages(values, frozenset(boilerplate), left_out)
 
 
 def read_as_they_stand(reader: ValueReader, name: str) -> np.ndarray:
     """Read the texts with nothing left out, for a model that was fitted so."""
     cells = as_text(reader.table.column(name)).str.head(LONGEST)
     seen = cells.drop_nulls().unique()
-    return _by_row(cells, seen, _tidy(reader, seen, MISSING_WORDS).str.head(LONGEST))
-
-
-def _tidy(reader: ValueReader, texts: pl.Series, spellings: frozenset[str]) -> pl.Series:
-    return tidied(texts, spellings, reader.options.missing).fill_null("")
+    return _by_row(cells, seen, tidied(seen, MISSING_WORDS, reader.options.missing))
 
 
 def _by_row(cells: pl.Series, seen: pl.Series, texts: pl.Series) -> np.ndarray:
     """Places follow the texts' order, so that the rows' order breaks no tie. A missing cell's is 0."""
+    texts = texts.fill_null("").str.head(LONGEST)
     distinct = pl.concat([pl.Series([""]), texts]).unique().sort()
     places = cells.replace_strict(seen, distinct.search_sorted(texts), default=0, return_dtype=pl.UInt32)
     return np.array([Passage(text, place) for place, text in enumerate(distinct)])[places.to_numpy()]
@@ -89,6 +86,5 @@ def sampled_cells(reader: ValueReader, name: str, count: int = 2_000) -> pl.Seri
     column = reader.table.column(name)
     if column.dtype not in (pl.String, pl.Categorical) or named_as_id(name):
         return pl.Series(dtype=pl.String)
-    return tidied(
-        spread_over(column, count).cast(pl.String).str.head(200), MISSING_WORDS | STAND_INS
-    ).drop_nulls()
+    starts = spread_over(column, count).cast(pl.String).str.head(200)
+    return tidied(starts, MISSING_WORDS | STAND_INS).drop_nulls()

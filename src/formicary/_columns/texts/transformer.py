@@ -172,8 +172,7 @@ def _without_their_bars() -> Iterator[None]:
     from transformers.utils import logging
 
     were_shown = logging.is_progress_bar_enabled()
-    if were_shown:
-        logging.disable_progress_bar()
+    logging.disable_progress_bar()
     try:
         yield
     finally:
