@@ -258,6 +258,11 @@ def test_the_default_is_the_best_for_the_languages(monkeypatch):
     assert "in Swahili, which the embedder was not trained on" in embedders.default_for({"sw": 1}, "")[1]
 
 
+def test_a_refusal_names_no_language_of_a_few_stray_texts():
+    with pytest.raises(InputError, match="97% of the texts in it are in Chinese or Thai, and"):
+        embedders.default_for({"zh": 0.8, "th": 0.16, "en": 0.03, "gv": 0.01}, "it")
+
+
 def test_an_embedder_is_a_name_or_a_folder(tmp_path, monkeypatch, fit):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine").mkdir()

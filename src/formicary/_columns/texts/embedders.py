@@ -122,4 +122,6 @@ def default_for(shares: Mapping[str, float], subject: str) -> tuple[str, str | N
 
 
 def _found(shares: Mapping[str, float], subject: str) -> str:
-    return f"{sum(shares.values()):.0%} of the texts in {subject} are in {named(list(shares))}"
+    """A language far rarer than the commonest is likely a misreading, and is not named."""
+    codes = [code for code, share in shares.items() if share >= _SOME * max(shares.values())]
+    return f"{sum(shares.values()):.0%} of the texts in {subject} are in {named(codes)}"

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from formicary._columns.texts import wordllama
-from formicary._columns.texts.embedders import Embedder, embedder
-from formicary._columns.texts.transformer import unit
+from formicary._columns.texts.embedders import Embedder, embedder, unit
 from formicary._core.options import option
 from formicary._core.progress import announce, stage
 
