@@ -414,3 +414,12 @@ def test_a_saved_index_is_no_count_of_a_block(table_of):
 
 def test_numbers_up_to_an_open_band_are_headings(table_of):
     assert table_of("1,2,3+\n" + "40,17,5\n38,2,9\n" * 5).cells.columns == ["1", "2", "3+"]
+
+
+def test_mails_in_quoted_cells_do_not_make_the_file_one_column(tmp_path):
+    mail = "Hi team,\n\nWhere is my new card?\nIt has not come yet.\nI ordered it last week."
+    rows = "".join(f'{number},{number % 5},"{mail} {number}"\n' for number in range(40))
+    (tmp_path / "mails.csv").write_text("id,stars,body\n" + rows)
+    table = read_table(tmp_path / "mails.csv")
+    assert table.cells.columns == ["id", "stars", "body"]
+    assert table.cells["body"].to_list() == [f"{mail} {number}" for number in range(40)]

@@ -15,6 +15,7 @@ from formicary._files.lone_column import are_sentences, are_tags, is_among, lack
 # In a tie the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = ("\t", ";", "|", ",")
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_QUOTED_CELL = re.compile(r'(?<![^,;|\t\n])"(?:[^"]++|"")*+"(?=[,;|\t\r\n])')
 _NUMBER_WITH_COMMAS = re.compile(
     r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+|[-+]?[\d.]+|[-+]?\d{1,3}(,\d{3})+(\.\d+)?|[^\d,]*"
 )
@@ -49,7 +50,9 @@ def find_separator(text: str, name: str = "") -> str | None:
     """
     if declared := re.match(r'"?sep=([\t -!#-~])"?[,;]*\n', text):
         return declared[1]
-    lines = [line for line in islice(lines_of(text), HEAD_ROWS) if line.strip()]
+    # A mail in a quoted cell is part of one row, and not many lines of prose.
+    head = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text, HEAD_ROWS)
+    lines = [line for line in islice(lines_of(head), HEAD_ROWS) if line.strip()]
     lines = [line for line in lines if not line.startswith(("# ", "```"))] or lines
     if are_sentences(lines):
         return None if lacks_name(lines, name) else "\t"
