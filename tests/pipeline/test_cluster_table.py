@@ -97,7 +97,7 @@ def test_a_column_of_no_weight_is_never_an_outliers_reason():
 
 
 def test_unsteady_clusters_are_warned_of(birds, monkeypatch):
-    monkeypatch.setattr(formicary.AntClustering, "stability_", np.array([0.9, 0.4, 0.3]))
+    monkeypatch.setattr("formicary._colony.ants.Ants.stability_", np.array([0.9, 0.4, 0.3]))
     with pytest.warns(UserWarning, match="Clusters 1 and 2 are unsteady"):
         found = formicary.cluster_table(birds, truth="kind")
     assert "Clusters 1 and 2 are unsteady" in found.to_dict()["warnings"][0]

@@ -13,6 +13,7 @@ from formicary._columns.kinds.number import Number
 from formicary._core.labels import Placement
 from formicary._explanation.clusters import Trait, describe_clusters, with_names
 from formicary._explanation.outliers import OutlierExplanation
+from formicary._explanation.profile import profile
 from formicary._map.layout import lay_out
 from formicary._report.levels import Recut, levels_of
 from formicary._report.page import render_report
@@ -53,9 +54,9 @@ def report_of():
 
         placement = Placement(labels, np.full(len(labels), 0.8), np.where(labels < 0, 0.9, 0.1))
         found = with_names(describe_clusters(features, labels, stability), names or {})
-        saved = View(features, labels, found, source.profile(labels), verdict, labels.max() / 10)
+        saved = View(features, labels, found, profile(features, labels), verdict, labels.max() / 10)
         recuts = [Recut(each[each >= 0], verdict=verdict) for each in cuts]
-        levels = levels_of(source, saved, recuts, lambda _: cuts[-1], truth=labels)
+        levels = levels_of(source, saved, recuts, cuts[-1] if cuts else None, truth=labels)
         odd, outliers = next(each for each in features if why in (None, each.name)), []
         for row in np.flatnonzero(labels < 0)[:300].tolist():
             reason = Trait(odd.name, "high", f"high, {odd.values[row]:g} against the rest", {})

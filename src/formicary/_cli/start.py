@@ -26,7 +26,7 @@ def reading_early(
         return
 
     def read() -> Table:
-        return read_ahead(read_table(file, options), options.missing, sort=True)
+        return read_ahead(read_table(file, options), options.missing, sort=True, n_jobs=n_jobs)
 
     with ThreadPoolExecutor(1) as pool:
         yield pool.submit(copy_context().run, read).result

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from formicary._core.threads import blocks
+from formicary._core.threads import blocks, in_threads
 from formicary._files.cells import MISSING_AMONG_VALUES, Readings, tidied
 from formicary._files.table import Table
 
@@ -78,14 +78,19 @@ def short_numerals(cells: pl.Series) -> np.ndarray:
     return pointed.cast(pl.Float64, strict=False).to_numpy()
 
 
-def read_ahead(table: Table, missing: Sequence[str], sort: bool = False) -> Table:
+def read_ahead(table: Table, missing: Sequence[str], sort: bool = False, n_jobs: int | None = 1) -> Table:
     """Fill the table's `numerals`. A fit will want them sorted as well."""
-    for name in table.cells.columns if len(table.schema) <= MANY_COLUMNS else ():
+
+    def read(name: str) -> Readings | None:
         column = table.column(name)
-        if column.dtype == pl.String and (plain := bare_numbers(column)) is not None:
-            found = read_numerals(column, missing, plain)
-            is_settled = sort and not found.doubtful
-            table.numerals[name] = found._replace(ordered=np.sort(found.values) if is_settled else None)
+        if column.dtype != pl.String or (plain := bare_numbers(column)) is None:
+            return None
+        found = read_numerals(column, missing, plain)
+        return found._replace(ordered=np.sort(found.values) if sort and not found.doubtful else None)
+
+    names = table.cells.columns if len(table.schema) <= MANY_COLUMNS else []
+    pairs = zip(names, in_threads(read, names, n_jobs), strict=True)
+    table.numerals.update({name: found for name, found in pairs if found is not None})
     return table
 
 

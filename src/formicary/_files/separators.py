@@ -15,7 +15,7 @@ from formicary._files.lone_column import are_sentences, are_tags, is_among, lack
 # In a tie the earlier wins: a comma is the likeliest to be part of a cell.
 _SEPARATORS = ("\t", ";", "|", ",")
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-_QUOTED_CELL = re.compile(r'(?<![^,;|\t\n])"(?:[^"]++|"")*+"(?=[,;|\t\r\n])')
+_QUOTED_CELL = re.compile(r'"(?<![^,;|\t\n]")(?:[^"]++|"")*+"(?=[,;|\t\r\n])')
 _NUMBER_WITH_COMMAS = re.compile(
     r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+|[-+]?[\d.]+|[-+]?\d{1,3}(,\d{3})+(\.\d+)?|[^\d,]*"
 )

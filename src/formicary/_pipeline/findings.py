@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
@@ -215,19 +215,26 @@ class Findings:
     def _views(self) -> list[int]:
         return [int(count) for count in getattr(self._model.predictor, "views_", [self.n_clusters])]
 
-    def _recuts(self) -> Iterator[Recut]:
+    @cached_property
+    def _recuts(self) -> list[Recut]:
         """The levels that the report offers. A model without the rows of the fit places none of them."""
-        bare = replace(self._model, predictor=self._model.predictor._without_rows())
+        if not self._model.has_tree:
+            return []
+        bare, found = replace(self._model, predictor=self._model.predictor._without_rows()), []
         for count in offered(bare.n_unsplit, self._views, self._run.parts.n_rows):
             with suppress(InputError):  # Too few rows for so many clusters.
                 other = bare.recut(count)
-                numbers, edits = marks.landmark_numbers(other.predictor, other.edits), other.edits
-                yield Recut(
-                    numbers, other.stabilities, other.record.verdict, edits.keeping_names(edits.named).names
-                )
+                numbers = marks.landmark_numbers(other.predictor, other.edits)
+                names = other.edits.keeping_names(other.edits.named).names
+                found.append(Recut(numbers, other.stabilities, other.record.verdict, names))
+        return found
 
-    def _labels_at(self, n_clusters: int) -> np.ndarray:
-        other = self.result.at_cut(self._model.recut(n_clusters))
+    @cached_property
+    def _finest(self) -> np.ndarray | None:
+        """The sample's labels at the finest of those levels."""
+        if not self._recuts:
+            return None
+        other = self.result.at_cut(self._model.recut(len(np.unique(self._recuts[-1].numbers))))
         return other.model.place(self.sample.X, None, other.unedited).labels
 
     @cached_property
@@ -290,22 +297,23 @@ class Findings:
             "warnings": list(self.warnings),
         }
 
+    @contextmanager
+    def summing_meanwhile(self) -> Iterator[None]:
+        """Grow the report's other levels and sum its profile on another thread. Both free the GIL."""
+        _ = self._model.stabilities  # These grow the tree too, which one thread does at a time.
+        # The layout limits BLAS for the whole process. Rounding must not depend on when it does.
+        with one_blas_thread(), meanwhile(lambda: (self._finest, self._profile), self._run.n_jobs):
+            yield
+
     @cached_property
     def levels(self) -> Levels:
-        """The sums behind the report. The map and the tree's other levels are worked out meanwhile."""
-        sample, labels, recuts = self.sample, self.placed.labels, list[Recut]()
-        _ = self._model.stabilities, self.verdict  # These grow the tree too, which one thread does at a time.
-        # The layout limits BLAS for the whole process. Rounding must not depend on when it does.
+        """The sums behind the report."""
+        sample, labels = self.sample, self.placed.labels
         with stage("Making the report"), one_blas_thread():
-            others = self._recuts() if self._model.has_tree else iter(())
-            with (
-                meanwhile(lambda: recuts.extend(others), self._run.n_jobs),
-                meanwhile(lambda: self.layout, self._run.n_jobs),
-            ):
-                saved = View(
-                    sample.features, labels, self._descriptions, self._profile, self.verdict, self.ari
-                )
-            return levels_of(self._source, saved, recuts, self._labels_at, sample.truth)
+            with self.summing_meanwhile():
+                _ = self.layout, self._descriptions
+            saved = View(sample.features, labels, self._descriptions, self._profile, self.verdict, self.ari)
+            return levels_of(self._source, saved, self._recuts, self._finest, sample.truth)
 
     def report(self) -> str:
         from formicary._report.page import MOST_EXPLAINED, render_report

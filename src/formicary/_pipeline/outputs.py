@@ -75,11 +75,12 @@ def _write(findings: Findings, out: Folder, staging: Place | None, numbers: Sequ
     labels, profile, picture, report, *others = files
     with stage("Writing"), out.locked():
         with written_together() as draft_of:
-            _ = findings.levels
-            # The page and the picture hold the GIL and the labels do not, so they go well side by side.
+            # The picture and the page hold the GIL, so each goes beside work that does not.
+            with findings.summing_meanwhile():
+                png, kept = findings.picture(), findings.settled
             write = partial(_write_labels, findings, draft_of, labels, staging, numbers)
             with meanwhile(write, run.n_jobs if staging is None else 1):
-                page, png, kept = findings.report(), findings.picture(), findings.settled
+                page = findings.report()
             plain = pl.col(pl.Float64).cast(pl.String).str.strip_suffix(".0")
             write_csv([findings.profile_frame.with_columns(plain)], draft_of(profile))
             draft_of(picture).write_bytes(png)

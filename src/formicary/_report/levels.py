@@ -4,7 +4,7 @@ Levels are nested. So the rows are placed once, at the finest, and fall into a f
 divides. All the rest is done on the parts and on a sample, at a cost that does not grow with the table.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -68,13 +68,12 @@ def levels_of(
     source: Source,
     saved: View,
     recuts: Sequence[Recut] = (),
-    place: Callable[[int], np.ndarray] | None = None,
+    finest: np.ndarray | None = None,
     truth: np.ndarray | None = None,
 ) -> Levels:
-    """Describe the `recuts`, given from coarse to fine. `place` labels the rows at a number of clusters."""
+    """Describe the `recuts`, given from coarse to fine. `finest` has the rows' labels at the last."""
     recuts = _nested(recuts)
-    finest = place(len(np.unique(recuts[-1].numbers))) if recuts and place else saved.labels
-    parts, own, fine = _parts(saved.labels, finest)
+    parts, own, fine = _parts(saved.labels, saved.labels if finest is None else finest)
     sizes = np.bincount(parts, source.excerpt.weights if source.excerpt else None).round().astype(int)
     cuts: list[tuple[Recut | None, np.ndarray]] = []
     for recut in recuts:

@@ -14,7 +14,7 @@ from formicary._columns.tallies import sample_clusters
 from formicary._core.labels import UNSTEADY, rows_by_label
 from formicary._explanation.clusters import ClusterDescription
 from formicary._explanation.contrasts import contrasts
-from formicary._explanation.profile import Profile, profile
+from formicary._explanation.profile import Profile
 from formicary._geometry.rows import Matrix
 from formicary._outcomes.rates import HeldOut
 
@@ -111,13 +111,6 @@ class Source:
     labels_file: str = "labels.csv"
     row_weights: np.ndarray | None = None
     held_out: HeldOut | None = None
-
-    def profile(self, labels: np.ndarray, n_jobs: int | None = 1) -> Profile:
-        """Measure every column in every cluster."""
-        measured = profile(
-            [*self.features, *self.ignored], labels, self.everyone, n_jobs, None, self.row_weights
-        )
-        return measured._replace(wording=self.wording)
 
     @property
     def wording(self) -> dict[str, str]:
