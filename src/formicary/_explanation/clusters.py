@@ -182,6 +182,6 @@ def _typical_rows(features: Sequence[Feature], sample: Sample) -> Iterator[tuple
     """The rows nearest to their cluster's middle, counting a column from 0 to 1, and as 1 if missing."""
     distances = np.zeros(len(sample.rows))
     for feature in features:
-        distances += np.where(feature.is_missing(feature.values[sample.rows]), 1, feature.atypicality(sample))
+        distances += np.where(feature.missing[sample.rows], 1, feature.atypicality(sample))
     ranked = replace(sample, rows=sample.rows[np.lexsort([distances.round(9), sample.clusters])])
     yield from (tuple(rows[:_TYPICAL_ROWS].tolist()) for rows in ranked.split())

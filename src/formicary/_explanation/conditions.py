@@ -134,7 +134,7 @@ def meeting(conditions: Sequence[Condition], rows: np.ndarray | slice) -> np.nda
 
 
 def _conditions(feature: Feature, rows: np.ndarray) -> Iterator[Condition]:
-    name, missing = one_line(feature.name), feature.is_missing(feature.values[rows])
+    name, missing = one_line(feature.name), feature.missing[rows]
     if not missing.all():
         yield from feature.conditions(rows[~missing])
     if 2 * missing.sum() > len(rows):

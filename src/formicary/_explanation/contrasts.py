@@ -39,7 +39,7 @@ def contrasts(features: Sequence[Feature], sample: Sample) -> np.ndarray:
     """
     found = np.empty((2, sample.n_clusters, len(features)))
     for column, feature in enumerate(features):
-        counts = sample.tally(~feature.is_missing(feature.values[sample.rows]), 2)
+        counts = sample.tally(~feature.missing[sample.rows], 2)
         others = counts.sum(axis=0) - counts
         missing, comparable = shares(counts)[:, 0], others[:, 1] > 0.5
         found[0, :, column] = comparable * feature.contrast(sample) * (1 - missing)
@@ -96,7 +96,7 @@ def _fits(feature: Feature, rows: np.ndarray, others: np.ndarray, by_missing: bo
         return feature.is_missing(others) == (
             feature.is_missing(own).mean() > feature.is_missing(others).mean()
         )
-    return feature.resembles(others, own[~feature.is_missing(own)])
+    return feature.resembles(others, own[~feature.missing[rows]])
 
 
 def _in_turn(fitting: list[np.ndarray], weights: np.ndarray) -> list[int]:

@@ -123,7 +123,7 @@ class Mender:
             own = self.X[members := members[:: 1 + len(members) // _TYPICAL_ROWS]]
             rows[at] = own[0]
             for turn, (feature, places, _) in enumerate(self.cells):
-                known = np.flatnonzero(~feature.is_missing(feature.values[members]))
+                known = np.flatnonzero(~feature.missing[members])
                 known = known if 2 * len(known) >= len(members) else np.arange(len(members))
                 pair = known[_central(own[:, places][known], feature.kind == "number")]
                 rows[at, places], sources[at, turn] = own[pair][:, places].mean(axis=0), members[pair]
@@ -144,7 +144,7 @@ class Mender:
         ordinary, index = self._ordinary
         nearest = ordinary[index.query(as_matrix(own := self.X[rows]), 1).indices[:, 0]]
         references = self._references(own, np.searchsorted(list(self.members), self.labels[nearest]))
-        missing = np.array([each.feature.is_missing(each.feature.values[rows]) for each in self.cells]).T
+        missing = np.array([each.feature.missing[rows] for each in self.cells]).T
         unfilled = missing & [each.is_filled for each in self.cells]
         clusters, reasons = references[0].copy(), np.zeros((len(rows), len(self.cells)), bool)
         for count, turn in itertools.product(range(1, MOST_REASONS + 1), range(len(references))):

@@ -78,7 +78,7 @@ def _traits(
 ) -> Iterator[Trait]:
     usual = feature.values[sources]
     typical = usual.mean() if feature.kind == "number" else usual[0]
-    plain, missing = feature.plain(typical), feature.is_missing(feature.values[rows])
+    plain, missing = feature.plain(typical), feature.missing[rows]
     found = iter(()) if plain is None else feature.reasons(rows[~missing], typical, members)
     for row, is_missing in zip(rows, missing, strict=True):
         figures = {"value": feature.plain(feature.values[row]), "typical": plain}
