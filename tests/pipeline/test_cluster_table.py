@@ -117,3 +117,13 @@ def test_cells_reach_pandas_as_they_were():
     assert (frame["vector"][1], frame["record"][1], frame["id"][1]) == (x[1].tolist(), {"a": 1}, 2**60 + 1)
     assert frame["at"][1].isoformat() == "2020-01-01T00:00:00+09:00"
     assert (frame["size"] > "z").all()
+
+
+@pytest.mark.parametrize("k", [None, 2, (2, 4)])
+def test_the_default_method_and_its_estimator_give_one_answer(birds, k):
+    plain = formicary.cluster_table(birds, truth="kind", n_clusters=k)
+    given = formicary.cluster_table(birds, truth="kind", method=formicary.AntClustering(k))
+    assert type(plain.estimator) is formicary.AntClustering
+    assert plain.estimator.get_params() == given.estimator.get_params()
+    assert plain.to_dict() == given.to_dict()
+    np.testing.assert_array_equal(plain.confidence, given.confidence)

@@ -6,6 +6,7 @@ import than most tables take to cluster.
 
 import copy
 from dataclasses import replace
+from inspect import signature
 from numbers import Integral
 from typing import Any, Self
 
@@ -26,8 +27,6 @@ from formicary._geometry.neighbors import METRICS
 from formicary._geometry.nulls import Sampler
 from formicary._geometry.points import is_wide
 from formicary._geometry.rows import Matrix, checked_weights
-
-_PARAMETERS = ("flag_outliers", "metric", "min_size", "n_clusters", "n_jobs", "random_state")
 
 
 class Ants:
@@ -51,7 +50,7 @@ class Ants:
         self.random_state = random_state
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _PARAMETERS}
+        return {name: getattr(self, name) for name in sorted(signature(Ants).parameters)}
 
     def set_params(self, **given: Any) -> Self:
         vars(self).update(given)

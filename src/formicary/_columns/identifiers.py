@@ -15,7 +15,8 @@ _CODE_DIGITS = {
     **dict.fromkeys(["zip", "zipcode", "postcode", "postalcode", "pincode", "plz", "postleitzahl", "cep"], 3),
     **dict.fromkeys(["sku", "plu", "naics", "sic", "nace", "mcc", "fips", "geoid", "cpt", "insee"], 3),
     **dict.fromkeys(["artikelnummer", "kundennummer", "matnr", "postnummer", "postal"], 3),
-    **dict.fromkeys(["costcenter", "profitcenter", "kostenstelle", "glaccount", "sachkonto"], 3),
+    **dict.fromkeys(["costcenter", "costcentre", "profitcenter", "profitcentre"], 3),
+    **dict.fromkeys(["kostenstelle", "glaccount", "sachkonto"], 3),
 }
 # Things that are numbered. As the name of long numbers, or before "number", they make a code.
 _THINGS = {
@@ -57,8 +58,6 @@ _COUNTER_NAMES = re.compile(r"unnamed \d+|(index )?level 0|index|idx|rows?( ?nam
 
 
 def _words(name: str) -> list[str]:
-    name = re.sub(r"(?i)(cost|profit)[ _]?cent(?:er|re)", lambda found: f"{found[1].lower()}center", name)
-    name = re.sub(r"(?i)\bg/?l[ _]?account", "glaccount", name)
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 
@@ -67,6 +66,9 @@ def _head(name: str) -> list[str]:
     words = _words(re.sub(r"(?<=[A-Za-z]{3})\d+$", "", name))
     while len(words) > 1 and (words[-1] in _COUNTER_WORDS or words[-1].isdigit()):
         words = words[:-1]
+    for start in range(len(words) - 1):  # A kind of code may be written apart, as "Cost Center" is.
+        if (joined := "".join(words[start:])) in _CODE_DIGITS:
+            return [*words[:start], joined]
     return words
 
 

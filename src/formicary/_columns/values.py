@@ -47,7 +47,8 @@ class Levels(NamedTuple):
 class ValueReader:
     """Reads the columns of one table, and gathers in `notes` what the user should be told.
 
-    `plain` has the columns of a wide table that are bare numbers. `styles_shown` is a cache.
+    `plain` has the columns of a wide table that are bare numbers. `styles_shown` has, by kind and notation,
+    the styles that its columns show: found on first use, unless an encoder knows that they differ.
     """
 
     def __init__(self, table: Table, options: ReadOptions) -> None:

@@ -64,7 +64,7 @@ def fitted(run: Run, workers: Workers) -> Result:
             earlier and _voter(earlier.predictor, request.keeps_edits), cell_sampler(run.prepared), run.aim
         )
     elif earlier is not None and isinstance(earlier.predictor, NearestCenter) and request.method == "kmeans":
-        centers = earlier.predictor._export()["centers"]
+        centers = earlier.predictor.centers
         estimator.set_params(**{"init": centers, "n_init": 1} if estimator.n_clusters == len(centers) else {})
     model = Model(run.prepared.encoder, class_name(type(estimator)), record_of(run))
     weights = fit_weights(run, estimator)
